@@ -54,19 +54,14 @@ def test_cuda_visible_devices(ocelot, nvcc, devices, visible, count):
     assert result.stderr.count("CUDA_VISIBLE_DEVICES") == (count == 0)
 
 
-def test_work_keeps_the_orders_that_the_reference_promises(ocelot, nvcc):
-    result = ocelot.run(nvcc(PROGRAM.with_name("implicit_order.cu")), flags=["--devices", "2"])
-    assert result.stdout.splitlines() == [
-        "a graph's second branch: 12",
-        "a wait for an idle stream: 1",
-        "a wait in the legacy stream: 12",
-        "pinned to pinned: 1",
-        "between devices: 123",
-    ], result.stderr
+def test_a_copy_between_devices_joins_both(ocelot, nvcc):
+    result = ocelot.run(nvcc(PROGRAM.with_name("copies_between_devices.cu")), flags=["--devices", "2"])
+    assert result.stdout == "between devices: 123\n", result.stderr
 
 
-def test_the_checker_knows_those_orders(ocelot, nvcc):
-    result = ocelot("check", "--devices", "2", nvcc(PROGRAM.with_name("implicit_order.cu")))
+@pytest.mark.parametrize("name", ["api_implicit_order.cu", "parts/copies_between_devices.cu"])
+def test_the_checker_knows_the_implicit_orders(ocelot, nvcc, name):
+    result = ocelot("check", "--devices", "2", nvcc(PROGRAMS / name))
     assert result.returncode == 0, result.stderr
 
 

@@ -236,7 +236,7 @@ static oc_result send(lane *to)
 {
     static const oc_work_type type = {.run = run_sequence, .finish = finish_sequence};
     if (!to->unsent.count && !oc_tools_active())
-        return oc_stream_end(to->stream, &to->end.position);
+        return oc_stream_next_start(to->stream, &to->end.position);
     sequence *work = oc_work_create(&type, sizeof *work);
     OC_REQUIRE(work, OUT_OF_MEMORY);
     work->list = to->unsent;

@@ -322,7 +322,8 @@ oc_result oc_stream_submit(oc_stream *stream, void *work, uint64_t *position)
 oc_result oc_stream_follow(oc_stream *stream, oc_stream *other, uint64_t position)
 {
     OC_HOLD(OC_LOCK_STREAMS);
-    OC_CHECK(order_with_legacy(stream));
+    if (stream == stream->object.context->legacy_stream)
+        OC_CHECK(order_with_legacy(stream));
     if (stream == other || other->completed >= position)
         return OC_CUDA_SUCCESS;
     return append_follow(stream, other, position);
@@ -388,6 +389,15 @@ oc_result oc_stream_query(oc_stream *stream, uint64_t position)
 oc_result oc_stream_end(oc_stream *stream, uint64_t *position)
 {
     OC_CHECK(oc_capture_exclude(stream));
+    OC_HOLD(OC_LOCK_STREAMS);
+    if (stream == stream->object.context->legacy_stream)
+        OC_CHECK(order_with_legacy(stream));
+    *position = stream->submitted;
+    return OC_CUDA_SUCCESS;
+}
+
+oc_result oc_stream_next_start(oc_stream *stream, uint64_t *position)
+{
     OC_HOLD(OC_LOCK_STREAMS);
     OC_CHECK(order_with_legacy(stream));
     *position = stream->submitted;

@@ -68,9 +68,12 @@ oc_result oc_context_synchronize(oc_context *context);
 oc_result oc_stream_wait_quietly(oc_stream *stream, uint64_t position);
 oc_result oc_stream_query_quietly(oc_stream *stream, uint64_t position);
 
-/* The position of all work so far. The legacy stream's covers that of the blocking streams, and theirs its.
- */
+/* The position of all work so far. The legacy stream's covers that of the blocking streams; on a card
+ * theirs does not cover its. */
 oc_result oc_stream_end(oc_stream *stream, uint64_t *position);
+
+/* The position that the next work would wait for, which does cover the legacy stream's. */
+oc_result oc_stream_next_start(oc_stream *stream, uint64_t *position);
 
 oc_result oc_stream_synchronize(oc_stream *stream);
 

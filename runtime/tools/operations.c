@@ -136,9 +136,6 @@ void oc_tools_await_stream(oc_stream *stream)
         join(&host_clock, &stream->order->clock);
         join(&host_clock, &stream->order->blocking);
     }
-    const oc_stream *legacy = stream->object.context->legacy_stream;
-    if (legacy && legacy->order && !(stream->flags & OC_STREAM_NON_BLOCKING))
-        join(&host_clock, &legacy->order->clock);
     pthread_mutex_unlock(&lock);
 }
 
