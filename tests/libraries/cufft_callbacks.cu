@@ -23,7 +23,7 @@ template <class E> __host__ __device__ E scaled(E element, int factor)
 
 template <class E> __device__ E load(void *data, size_t offset, void *info, void *shared)
 {
-    volatile int *own = (int *)shared + threadIdx.x;
+    volatile int *own = (int *)shared + threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
     *own = *(int *)info + offset % 3;
     return scaled(((E *)data)[offset], *own);
 }
@@ -60,11 +60,13 @@ static void trial(cufftType type, cufftXtCallbackType loads, cufftXtCallbackType
         loaded[i] = scaled(input[i], *base + i % 3);
     }
     take_addresses<In, Out><<<1, 1>>>(addresses);
+    cudaDeviceSynchronize();
     cudaMemcpyToSymbol(stores, &count, sizeof count);
 
     cufftHandle plan;
+    int direction = type == CUFFT_Z2D ? CUFFT_INVERSE : CUFFT_FORWARD;
     EXPECT(!cufftPlanMany(&plan, 2, n, from, 2, 400, to, 3, 600, type, 3));
-    EXPECT(!cufftXtExec(plan, loaded, plain, CUFFT_FORWARD) && !cudaDeviceSynchronize());
+    EXPECT(!cufftXtExec(plan, loaded, plain, direction) && !cudaDeviceSynchronize());
     EXPECT(cufftXtSetCallback(plan, &addresses[0], cufftXtCallbackType(loads ^ 1), nullptr) ==
            CUFFT_INVALID_TYPE);
     EXPECT(cufftXtSetCallback(plan, (void **)&input, loads, nullptr) == CUFFT_INVALID_VALUE);
@@ -72,14 +74,14 @@ static void trial(cufftType type, cufftXtCallbackType loads, cufftXtCallbackType
     EXPECT(!cufftXtSetCallbackSharedSize(plan, loads, 4096));
     EXPECT(!cufftXtSetCallback(plan, &addresses[1], keeps, nullptr));
     cudaMemcpyToSymbol(gain, &factor, sizeof factor);
-    EXPECT(!cufftXtExec(plan, input, output, CUFFT_FORWARD));
+    EXPECT(!cufftXtExec(plan, input, output, direction));
     EXPECT(!cudaMemcpyFromSymbol(&count, stores, sizeof count) && count == 3 * 9 * results);
     int wrong = 0;
-    for (int i = 0; i < ROOM; i++)
-        wrong += fabs(output[i + 1].parts[0] - scaled(plain[i], factor).parts[0]) > 1e-2;
+    for (int i = 0; i < ROOM; i++) // a card leaves its working in the gaps
+        wrong += plain[i].parts[0] && fabs(output[i + 1].parts[0] - scaled(plain[i], factor).parts[0]) > 1e-2;
     EXPECT(!wrong && plain[0].parts[0] > 100);
 
-    EXPECT(!cufftXtClearCallback(plan, keeps) && !cufftXtExec(plan, input, output, CUFFT_FORWARD));
+    EXPECT(!cufftXtClearCallback(plan, keeps) && !cufftXtExec(plan, input, output, direction));
     EXPECT(!cufftDestroy(plan) && !cudaDeviceSynchronize() && !memcmp(&output[3], &plain[3], sizeof(Out)));
 }
 

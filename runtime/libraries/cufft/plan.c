@@ -25,7 +25,7 @@ const oc_lib oc_lib_cufft = {.title = "cuFFT",
                              .failed = OC_CUFFT_EXEC_FAILED,
                              .status_name = status_name};
 
-static int major_version(void)
+int oc_cufft_major_version(void)
 {
     unsigned loaded = oc_lib_loaded_major("libcufft");
     return loaded ? (int)loaded : 12;
@@ -34,7 +34,7 @@ static int major_version(void)
 OC_LIB_API(cufftGetVersion, NOTHING, int *version)
 {
     OC_CUFFT_REQUIRE(version, INVALID_VALUE);
-    *version = 1000 * major_version();
+    *version = 1000 * oc_cufft_major_version();
     return OC_CUFFT_SUCCESS;
 }
 
@@ -42,7 +42,7 @@ OC_LIB_API(cufftGetProperty, NOTHING, int type, int *value)
 {
     OC_CUFFT_REQUIRE(value, INVALID_VALUE);
     OC_CUFFT_REQUIRE(type >= 0 && type <= 2, INVALID_TYPE);
-    *value = type == 0 ? major_version() : 0;
+    *value = type == 0 ? oc_cufft_major_version() : 0;
     return OC_CUFFT_SUCCESS;
 }
 
@@ -124,6 +124,7 @@ OC_LIB_API(cufftSetWorkArea, NOTHING, int plan, void *area)
 OC_LIB_API(cufftGetSize, NOTHING, int plan, size_t *work_bytes)
 {
     OC_LIB_CHECK(check(plan));
+    OC_CUFFT_REQUIRE(oc_cufft_find(plan)->fft, INVALID_PLAN);
     OC_CUFFT_REQUIRE(work_bytes, INVALID_VALUE);
     *work_bytes = 0;
     return OC_CUFFT_SUCCESS;
@@ -176,20 +177,21 @@ OC_LIB_API(cufftXtExec, CONTEXT, int plan, void *idata, void *odata, int directi
     /* Real data too must be aligned as complex numbers are. */
     size_t alignment = shape->is_double ? sizeof(double complex) : sizeof(float complex);
     OC_CUFFT_REQUIRE(idata && odata && ((uintptr_t)idata | (uintptr_t)odata) % alignment == 0, INVALID_VALUE);
-    OC_CUFFT_REQUIRE(shape->kind != OC_FFT_COMPLEX || direction == FORWARD || direction == INVERSE,
-                     INVALID_VALUE);
     bool is_inverse = shape->kind == OC_FFT_COMPLEX ? direction == INVERSE : shape->kind == OC_FFT_TO_REAL;
+    /* The manual says that real transforms ignore the direction, but release 12 does not. */
+    OC_CUFFT_REQUIRE(direction == (is_inverse ? INVERSE : FORWARD) ||
+                         (shape->kind != OC_FFT_COMPLEX && oc_cufft_major_version() < 12),
+                     INVALID_VALUE);
     return oc_lib_status(oc_cufft_submit(found, idata, odata, is_inverse));
 }
 
+/* It is the plan that decides the transform, as on a card. */
 static int run_as(oc_fft_kind kind, bool is_double, int plan, void *idata, void *odata, int direction)
 {
     const oc_cufft_plan *found = oc_cufft_find(plan);
     OC_CUFFT_REQUIRE(found && found->fft, INVALID_PLAN);
-    if (found->fft->shape.kind != kind || found->fft->shape.is_double != is_double) {
-        oc_result_explain("%s was given a plan for another type of transform", oc_lib_name());
-        return OC_CUFFT_EXEC_FAILED;
-    }
+    if (found->fft->shape.kind != kind || found->fft->shape.is_double != is_double)
+        oc_result_explain("warning: %s was given a plan for another type of transform", oc_lib_name());
     return oc_lib_api_cufftXtExec(plan, idata, odata, direction);
 }
 

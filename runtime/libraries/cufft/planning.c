@@ -36,14 +36,15 @@ static void read_list(long long *to, const void *from, int count, bool is_wide)
         to[i] = is_wide ? ((const long long *)from)[i] : ((const int *)from)[i];
 }
 
-/* Without both embeddings, the strides and distances mean nothing. */
+/* Without embeddings, the strides and distances mean nothing. */
 static request many(bool is_wide, int rank, const void *n, const void *inembed, long long istride,
                     long long idist, const void *onembed, long long ostride, long long odist, int type,
                     long long batch)
 {
-    if (rank < 1 || rank > OC_FFT_MAX_RANK)
-        return (request){.refusal = OC_CUFFT_INVALID_SIZE};
-    if (!n)
+    if (rank < 1 || rank > OC_FFT_MAX_RANK || !n)
+        return (request){.refusal = OC_CUFFT_INVALID_VALUE};
+    /* Only release 12 has been seen to refuse these. */
+    if (oc_cufft_major_version() >= 12 && (!inembed != !onembed || (inembed && (idist < 1 || odist < 1))))
         return (request){.refusal = OC_CUFFT_INVALID_VALUE};
     request r = {.rank = rank,
                  .type = type,
@@ -85,7 +86,7 @@ static int read_strides(const request *r, const layout *side, size_t strides[OC_
     for (int i = r->rank; i-- > 0;) {
         strides[OC_FFT_AXES - r->rank + i] = (size_t)(reach = stride);
         OC_CUFFT_REQUIRE(multiply(&reach, r->lengths[i]), INVALID_SIZE);
-        OC_CUFFT_REQUIRE(i == 0 || (side->embed[i] >= 1 && multiply(&stride, side->embed[i])), INVALID_SIZE);
+        OC_CUFFT_REQUIRE(i == 0 || (side->embed[i] >= 0 && multiply(&stride, side->embed[i])), INVALID_SIZE);
     }
     return OC_CUFFT_SUCCESS;
 }
@@ -146,7 +147,7 @@ static int make(int plan, request r, size_t *work_bytes)
 {
     oc_cufft_plan *found = oc_cufft_find(plan);
     oc_fft_shape shape;
-    OC_CUFFT_REQUIRE(found, INVALID_PLAN);
+    OC_CUFFT_REQUIRE(found && !found->fft, INVALID_PLAN);
     OC_LIB_CHECK(read_shape(&r, &shape));
     /* A line's tables take the host's memory as they are filled, so a length that cannot fit stops here. */
     for (size_t axis = 1; axis < OC_FFT_AXES; axis++)
@@ -156,8 +157,6 @@ static int make(int plan, request r, size_t *work_bytes)
     OC_CUFFT_REQUIRE(kiss, SETUP_FAILED);
     oc_fft *fft = oc_fft_create(kiss, &shape);
     OC_CUFFT_REQUIRE(fft, ALLOC_FAILED);
-    oc_cufft_clear_callbacks(found);
-    oc_fft_release(found->fft);
     found->fft = fft;
     if (work_bytes)
         *work_bytes = 0;
