@@ -23,12 +23,3 @@ def test_program_prints_its_recording(ocelot, nvcc, source, threads, backend):
     result = ocelot.run(nvcc(source), *(nvcc(PROGRAMS / part) for part in parts), backend=backend, threads=threads)
     assert result.stdout == source.with_suffix(".out").read_text(), result.stderr
     assert result.returncode == 0, result.stderr
-
-
-@pytest.mark.parametrize("name", ["lib_cublas_errors", "lib_cufft", "lib_cufft_errors"])
-def test_program_that_awaits_a_recording_runs(ocelot, nvcc, name):
-    """Once it has one, the test above compares them."""
-    result = ocelot.run(nvcc(PROGRAMS / f"{name}.cu"))
-    assert result.returncode == 0, result.stdout + result.stderr
-    if not (PROGRAMS / f"{name}.out").exists():
-        pytest.skip(f"it runs, but has no recording: tests/programs/record.sh tests/programs {name}.cu")

@@ -103,7 +103,7 @@ static void arguments()
     EXPECT(!cublasSgemm(handle, N, N, 0, n, n, &one, nullptr, 1, nullptr, n, &one, nullptr, 1));
     EXPECT(cublasSgemmStridedBatched(handle, N, N, n, n, n, &one, a, n, 0, a, n, 0, &one, c, n, 0, -1) ==
            invalid);
-    EXPECT(cublasSgemv(handle, N, n, n, &one, a, n, a, 0, &one, c, 1) == invalid);
+    EXPECT(cublasSgemv(handle, (operation)7, n, n, &one, a, n, a, 1, &one, c, 1) == invalid);
     EXPECT(cublasSgbmv(handle, N, n, n, 2, 2, &one, a, 4, a, 1, &one, c, 1) == invalid);
     EXPECT(cublasSsyrk(handle, CUBLAS_FILL_MODE_FULL, N, n, n, &one, a, n, &one, c, n) == invalid);
     EXPECT(cublasStrsm(handle, CUBLAS_SIDE_RIGHT, upper, N, CUBLAS_DIAG_UNIT, 2, n, &one, a, 2, c, n) ==
@@ -129,8 +129,10 @@ static void bad_memory(const std::string &kind)
     if (kind == "batch")
         cublasSgemmBatched(handle, N, N, n, n, n, &one, pointers({a, a}), n, pointers({a, host}), n, &zero,
                            pointers({c, c}), n, 2);
+    else if (kind == "null")
+        cublasScopy(handle, n, a, 1, nullptr, 1);
     else
-        square(kind == "host" ? host : a, kind == "short" ? c + 1 : kind == "null" ? nullptr : c);
+        square(kind == "host" ? host : a, kind == "short" ? c + 1 : c);
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
     puts(cublasGetStatusName(square(c, c)));
 }

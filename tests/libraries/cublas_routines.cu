@@ -153,7 +153,8 @@ template <class T> struct suite {
             BLAS(geam, ta, tb, m, 2 * n, a, s.at, s.ld, b, e.at, e.ld, c.at, c.ld);
             EXPECT(c.is(alpha * S + beta * E));
             BLAS(geam, ta, tb, m, 2 * n, a, s.at, s.ld, zero, nullptr, e.ld, c.at, c.ld);
-            BLAS(gemm, ta, tb, m, 2 * n, k, zero, nullptr, p.ld, nullptr, q.ld, b, c.at, c.ld);
+            BLAS(gemm, ta, tb, m, 2 * n, k, zero, is_wide ? p.at : nullptr, p.ld, is_wide ? q.at : nullptr,
+                 q.ld, b, c.at, c.ld);
             EXPECT(c.is(alpha * beta * S));
             long long half = tb ? n : n * q.ld;
             BLAS(gemmStridedBatched, ta, tb, m, n, k, a, p.at, p.ld, 0, q.at, q.ld, half, zero, c.at, c.ld,

@@ -8,9 +8,9 @@ import pytest
 
 
 def assert_passes(result):
-    """For a program that ends with verdict.h's line."""
+    """For a program that ends with verdict.h's line, after any complaints of cuBLAS's."""
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.fullmatch(r"[1-9]\d* checks, 0 failed\n", result.stdout)
+    assert re.fullmatch(r"( \*\* On entry to .*\n)*[1-9]\d* checks, 0 failed\n", result.stdout)
 
 
 def toolkit_library(name):

@@ -66,7 +66,7 @@ def test_bad_arguments_are_refused_and_named(ocelot, scenes):
     ("kind", "message", "finding"),
     [
         ("host", r"cublasSgemm_v2 reads A at \w+, which is not device memory", "out-of-bounds"),
-        ("null", r"cublasSgemm_v2 writes C at \(nil\)", "out-of-bounds"),
+        ("null", r"cublasScopy_v2 writes y at \(nil\)", "out-of-bounds"),
         ("short", "writes C, which spans 256 bytes from offset 4 of an allocation of 256", "out-of-bounds"),
         ("freed", "reads A at", "use-after-free"),
         ("batch", "cublasSgemmBatched reads B at", "out-of-bounds"),

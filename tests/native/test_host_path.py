@@ -9,7 +9,7 @@ from conformance.ptxconf.families import NAMES
 from harness import PROGRAMS, TESTS
 
 # docs/native.md gives the reasons.
-NEED_THE_EMULATED_DEVICE = ("lib_cublas", "lib_cufft", "lib_curand_host", "api_nested_launch")
+NEED_THE_EMULATED_DEVICE = ("lib_cublas", "lib_cufft", "lib_curand_host", "lib_curand_orders", "api_nested_launch")
 RECORDED = [
     path
     for path in sorted(PROGRAMS.glob("*.c*"))
@@ -47,8 +47,8 @@ def test_the_self_test_passes(driver):
 def check_program(driver, nvcc, source):
     parts = re.findall(r"^// argument: (.+)", source.read_text(), re.MULTILINE)
     result = driver("run", nvcc(source), *(nvcc(PROGRAMS / part) for part in parts))
+    assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout == source.with_suffix(".out").read_text(), result.stderr
-    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize("source", [path for path in RECORDED if path not in KERNEL_BOUND], ids=lambda path: path.stem)

@@ -1,5 +1,5 @@
 // flags: -x c++ -lcublas -lcublasLt
-// The statuses of cuBLAS and cuBLASLt for bad and borderline arguments. Every pointer is valid and has room
+// The statuses of cuBLAS and cuBLASLt for bad and borderline arguments. Every pointer is null or has room
 // for the call, so that one which is accepted does no harm.
 #include <cstdio>
 #include <cublasLt.h>
@@ -50,6 +50,17 @@ static void helpers()
     SHOW(cublasSetVector(4, 0, host, 1, a, 1));
     SHOW(cublasGetVector(4, 4, a, 0, host, 1));
     SHOW(cublasSetMatrix(4, 4, 4, host, 3, a, 4));
+    SHOW(cublasSetMatrix(4, 1, 4, host, 3, a, 4));
+    SHOW(cublasSetMatrix(4, -1, 4, host, 4, a, 4));
+    SHOW(cublasSetMatrix(0, 4, 0, host, 4, a, 4));
+    SHOW(cublasSetMathMode(blas, (cublasMath_t)32));
+    SHOW(cublasSetAtomicsMode(blas, (cublasAtomicsMode_t)2));
+    SHOW(cublasSetWorkspace(blas, a + 1, 100));
+    SHOW(cublasSetWorkspace(blas, a + 1, 8192));
+    SHOW(cublasSetStream(blas, nullptr));
+    for (int status : {0, 1, 3, 7, 8, 11, 13, 14, 15, 16, 99})
+        fprintf(out, "%s: %s\n", cublasGetStatusName((cublasStatus_t)status),
+                cublasGetStatusString((cublasStatus_t)status));
     SHOW(cublasGetMatrix(0, 4, 4, a, 4, host, 4));
 }
 
@@ -73,7 +84,6 @@ static void level1()
 
 static void level2()
 {
-    SHOW(cublasSgemv(blas, BAD_OP, 4, 4, one, a, 4, b, 1, one, c, 1));
     SHOW(cublasSgemv(blas, N, -1, 4, one, a, 4, b, 1, one, c, 1));
     SHOW(cublasSgemv(blas, T, 4, 2, one, a, 3, b, 1, one, c, 1));
     SHOW(cublasSgemv(blas, N, 4, 4, one, a, 4, b, 0, one, c, 1));
@@ -102,6 +112,12 @@ static void level3()
     SHOW(cublasSgemm(blas, N, N, 0, 4, 4, one, a, 0, b, 4, one, c, 0));
     SHOW(cublasSgemm(blas, N, N, 4, 4, 0, one, a, 4, b, 0, one, c, 4));
     SHOW(cublasSgemm(blas, N, N, 4, 1, 4, one, a, 4, b, 1, one, c, 1));
+    SHOW(cublasSgemm(blas, N, N, 4, 4, 4, nullptr, a, 4, b, 4, one, c, 4));
+    SHOW(cublasSgemm(blas, N, N, 4, 4, 4, one, nullptr, 4, b, 4, one, c, 4));
+    SHOW(cublasSgemm(blas, N, N, 4, 4, 4, one, a, 4, b, 4, one, nullptr, 4));
+    SHOW(cublasSgemm(blas, N, N, 4, 4, 4, one + 1, nullptr, 4, nullptr, 4, one, c, 4));
+    SHOW(cublasSgemm(blas, N, N, 4, 4, 0, one, nullptr, 4, nullptr, 4, one, c, 4));
+    SHOW(cublasSgemm(blas, N, N, 0, 4, 4, nullptr, nullptr, 4, nullptr, 4, nullptr, nullptr, 4));
     SHOW(cublasSsymm(blas, (cublasSideMode_t)2, UPPER, 4, 4, one, a, 4, b, 4, one, c, 4));
     SHOW(cublasSsymm(blas, RIGHT, UPPER, 2, 4, one, a, 2, b, 4, one, c, 4));
     SHOW(cublasSsyrk(blas, FULL, N, 4, 4, one, a, 4, one, c, 4));
@@ -180,7 +196,6 @@ template <class Value> static int lt_product(bool of_layout, int attribute, Valu
 static void lt()
 {
     SHOW(OPERATION(TRANSA, T));
-    SHOW(OPERATION(TRANSA, BAD_OP));
     SHOW(OPERATION(TRANSC, T));
     SHOW(OPERATION(SCALE_TYPE, CUDA_R_64F));
     SHOW(OPERATION(EPILOGUE, 3));

@@ -1,14 +1,11 @@
-/* Reads a function's arguments, checks them as BLAS does, and submits its task. */
+/* Reads a function's arguments, has them checked, and submits its task. */
 #include "runtime/libraries/cublas/routine.h"
 
-#include "ocelot/support/debug.h"
 #include "runtime/device/host.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { SLOT_WORDS = sizeof(oc_blas_slot) / sizeof(int64_t) };
 
 #define SLOT(name, ld) \
     {#name, OC_WORD_POINTER}, {#ld, OC_WORD_LD}, {"stride" #name, OC_WORD_OTHER}, \
@@ -16,13 +13,6 @@ enum { SLOT_WORDS = sizeof(oc_blas_slot) / sizeof(int64_t) };
 #define NUMBER(name, kind) {#name, OC_WORD_##kind},
 
 const oc_blas_word oc_blas_words[] = {OC_BLAS_SLOTS(SLOT) OC_BLAS_NUMBERS(NUMBER)};
-
-static int64_t word_of(const oc_blas_call *call, size_t word)
-{
-    int64_t value;
-    memcpy(&value, (const uint8_t *)call + word * sizeof value, sizeof value);
-    return value;
-}
 
 /* Each declaration is "int NAME", "int64_t NAME", "void *NAME" or "void *NAME[]". */
 static oc_blas_list parse(const char *text)
@@ -41,8 +31,8 @@ static oc_blas_list parse(const char *text)
             assert(word < OC_COUNT(oc_blas_words));
         }
         if (oc_blas_words[word].kind == OC_WORD_POINTER) {
-            list.slots |= 1U << word / SLOT_WORDS;
-            list.arrays |= (uint32_t)(name[name_length] == '[') << word / SLOT_WORDS;
+            list.slots |= 1U << word / OC_BLAS_SLOT_WORDS;
+            list.arrays |= (uint32_t)(name[name_length] == '[') << word / OC_BLAS_SLOT_WORDS;
         }
         list.narrow |= (uint32_t)(strncmp(text, "int ", strlen("int ")) == 0) << list.count;
         list.words[list.count++] = (uint8_t)word;
@@ -101,69 +91,10 @@ int oc_blas_resolve_xt(oc_blas_call *call)
     return OC_BLAS_SUCCESS;
 }
 
-/* Checks */
-
-static bool is_valid_number(const oc_blas_routine *routine, const oc_blas_call *call, size_t word)
-{
-    int64_t value = word_of(call, word);
-    switch (oc_blas_words[word].kind) {
-    case OC_WORD_TRANS:
-        if (value == OC_BLAS_OP_C)
-            return !(routine->flags & OC_SYMMETRIC && oc_element_is_complex(call->precision));
-        return value == OC_BLAS_OP_N || (value == OC_BLAS_OP_T && !(routine->flags & OC_HERMITIAN));
-    case OC_WORD_UPLO:
-    case OC_WORD_SIDE:
-    case OC_WORD_DIAG: return value == 0 || value == 1;
-    case OC_WORD_SIZE: return value >= 0;
-    default: return true;
-    }
-}
-
-static bool is_valid_ld(const oc_blas_routine *routine, const oc_blas_use *use, int64_t ld)
-{
-    switch (use->shape) {
-    case OC_SHAPE_VECTOR: return ld || routine->flags & OC_ZERO_INCREMENT;
-    case OC_SHAPE_BAND: return ld > use->above + use->below;
-    case OC_SHAPE_MATRIX:
-    case OC_SHAPE_TRIANGLE: return ld >= OC_MAX(use->rows, 1);
-    default: return true;
-    }
-}
-
-/* A function that has `info` also gives the number there. The real library complains on stdout. */
-static int complain(const oc_blas_function *function, const oc_blas_call *call, size_t word)
-{
-    const uint8_t *found = memchr(function->own.words, (int)word, function->own.count);
-    int number = found ? (int)(found - function->own.words) + 1 : 0;
-    oc_log("%s: parameter number %d (%s) had an illegal value, %lld", oc_lib_name(), number,
-           oc_blas_words[word].name, (long long)word_of(call, word));
-    if (call->info)
-        *(int *)call->info = -number; /* NOLINT(performance-no-int-to-ptr) */
-    return OC_BLAS_INVALID_VALUE;
-}
-
-static int check_numbers(const oc_blas_function *function, const oc_blas_call *call)
-{
-    for (size_t i = 0; i < function->own.count; i++) {
-        size_t word = function->own.words[i];
-        int64_t value = word_of(call, word);
-        if (!is_valid_number(function->routine, call, word))
-            return complain(function, call, word);
-        bool is_for_openblas =
-            oc_blas_words[word].kind == OC_WORD_SIZE || oc_blas_words[word].kind == OC_WORD_LD;
-        if (is_for_openblas && (value > INT32_MAX || value < -INT32_MAX))
-            return oc_lib_unsupported("with %s beyond 32 bits", oc_blas_words[word].name);
-    }
-    return OC_BLAS_SUCCESS;
-}
-
-static int check_and_type_operands(const oc_blas_function *function, oc_blas_call *call,
-                                   const oc_blas_uses *uses)
+static void give_types(const oc_blas_function *function, oc_blas_call *call, const oc_blas_uses *uses)
 {
     for (const oc_blas_use *use = uses->items; use < uses->items + uses->count; use++) {
         oc_blas_slot *slot = &call->slots[use->slot];
-        if (!is_valid_ld(function->routine, use, slot->ld))
-            return complain(function, call, use->slot * SLOT_WORDS + 1);
         if (use->shape == OC_SHAPE_ARRAY) /* the pivots of a batch, or the like, follow each other */
             slot->stride = use->rows;
         if (slot->type != OC_BLAS_NO_TYPE)
@@ -172,7 +103,6 @@ static int check_and_type_operands(const oc_blas_function *function, oc_blas_cal
             use->view == OC_AS_INT && !(function->own.narrow & 1) && use->slot == OC_SLOT_result;
         slot->type = is_wide_index ? OC_R_64I : oc_blas_working_type(call, use);
     }
-    return OC_BLAS_SUCCESS;
 }
 
 /* Submitting */
@@ -181,23 +111,19 @@ static int check_and_type_operands(const oc_blas_function *function, oc_blas_cal
 static int submit(const oc_blas_handle *handle, const oc_blas_function *function, const oc_blas_call *call,
                   const oc_blas_uses *uses)
 {
-    bool on_host = handle->pointer_mode == OC_BLAS_POINTERS_HOST, waits = call->is_xt;
-    for (const oc_blas_use *use = uses->items; use < uses->items + uses->count; use++) {
-        if (use->shape == OC_SHAPE_SCALARS && !call->slots[use->slot].address)
-            return complain(function, call, use->slot * SLOT_WORDS);
+    bool on_host = call->scalars_on_host, waits = call->is_xt;
+    for (const oc_blas_use *use = uses->items; use < uses->items + uses->count; use++)
         waits |= on_host && use->shape == OC_SHAPE_SCALARS && use->access & OC_OUT;
-    }
     OC_LIB_CHECK(oc_openblas_require(function->routine->function, call->precision));
     oc_blas_task *task = oc_task_create(sizeof *task, oc_blas_run);
     OC_BLAS_REQUIRE(task, ALLOC_FAILED);
     task->function = function;
-    task->scalars_on_host = on_host;
     task->call = *call;
     uint8_t *held = (uint8_t *)task->held;
     for (const oc_blas_use *use = uses->items; on_host && !waits && use < uses->items + uses->count; use++) {
         oc_blas_slot *slot = &task->call.slots[use->slot];
         size_t size_bytes = (size_t)use->rows * oc_element_bytes(slot->type);
-        if (use->shape != OC_SHAPE_SCALARS)
+        if (use->shape != OC_SHAPE_SCALARS || !slot->address)
             continue;
         slot->address = memcpy(held, slot->address, size_bytes);
         held += oc_align_up(size_bytes, sizeof *task->held);
@@ -210,22 +136,29 @@ int oc_blas_submit(const oc_blas_handle *handle, oc_blas_function *function, con
 {
     const oc_blas_routine *routine = function->routine;
     parse_once(function, parameters);
+    call->scalars_on_host = handle->pointer_mode == OC_BLAS_POINTERS_HOST;
+    if (routine->flags & OC_EMPTY_IS_UNCHECKED && (call->m <= 0 || call->n <= 0))
+        return OC_BLAS_SUCCESS;
     if ((routine->flags & OC_NEGATIVE_SIZE && call->n < 0) ||
         (routine->flags & OC_FORWARD_ONLY && call->incx <= 0))
         call->n = 0;
     if (function->resolve)
         OC_LIB_CHECK(function->resolve(call));
-    OC_LIB_CHECK(check_numbers(function, call));
+    OC_LIB_CHECK(oc_blas_check_numbers(function, call));
+    if (call->transa && routine->flags & (OC_SYMMETRIC | OC_HERMITIAN))
+        call->transa = routine->flags & OC_SYMMETRIC ? OC_BLAS_OP_T : OC_BLAS_OP_C;
     oc_blas_uses uses;
     oc_blas_describe(function, call, &uses);
-    OC_LIB_CHECK(check_and_type_operands(function, call, &uses));
-    if (routine->check)
-        OC_LIB_CHECK(routine->check(call));
+    OC_LIB_CHECK(oc_blas_check_operands(function, call, &uses));
+    give_types(function, call, &uses);
     if (call->info)
         *(int *)call->info = 0; /* NOLINT(performance-no-int-to-ptr) */
+    if (routine->check)
+        OC_LIB_CHECK(routine->check(call));
     bool has_result = function->own.slots >> OC_SLOT_result & 1;
     if (!has_result && (!call->m || !call->n || !call->batch))
         return OC_BLAS_SUCCESS;
+    OC_LIB_CHECK(oc_blas_check_pointers(function, call, &uses));
     return submit(handle, function, call, &uses);
 }
 

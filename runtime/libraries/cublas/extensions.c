@@ -56,7 +56,7 @@ static oc_result compute_geam(const oc_blas_call *call)
                             (void *)call);
 }
 
-OC_BLAS_ROUTINE(geam, GEAM, .describe = describe_geam, compute_geam, check_geam);
+OC_BLAS_ROUTINE(geam, GEAM, .flags = OC_NULL_FACTOR, describe_geam, compute_geam, check_geam);
 OC_BLAS_FOUR(geam, GEAM, geam);
 
 /* Products with a diagonal matrix */

@@ -33,7 +33,7 @@ static int check(const oc_blas_call *call)
     return OC_BLAS_SUCCESS;
 }
 
-OC_BLAS_ROUTINE(gemm, GEMM, OC_OPENBLAS_gemm, .describe = describe, .check = check);
+OC_BLAS_ROUTINE(gemm, GEMM, OC_OPENBLAS_gemm, OC_NULL_IS_INVALID, describe, .check = check);
 
 static int resolve_ex(oc_blas_call *call)
 {

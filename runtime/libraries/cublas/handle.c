@@ -5,18 +5,19 @@ typedef struct {
     const char *name, *text;
 } status_info;
 
+/* Programs print these texts, so they are the ones that a card gives. */
 static const status_info statuses[] = {
 #define STATUS(id, text) [OC_BLAS_##id] = {"CUBLAS_STATUS_" #id, text}
     STATUS(SUCCESS, "success"),
-    STATUS(NOT_INITIALIZED, "the library has no valid handle, device or OpenBLAS"),
-    STATUS(ALLOC_FAILED, "memory could not be allocated"),
-    STATUS(INVALID_VALUE, "an argument has an invalid value"),
-    STATUS(ARCH_MISMATCH, "the device lacks a feature that the function needs"),
-    STATUS(MAPPING_ERROR, "device memory could not be accessed"),
-    STATUS(EXECUTION_FAILED, "the work failed on the device"),
-    STATUS(INTERNAL_ERROR, "the library failed internally"),
-    STATUS(NOT_SUPPORTED, "the function, or this use of it, is not supported"),
-    STATUS(LICENSE_ERROR, "a licence is missing"),
+    STATUS(NOT_INITIALIZED, "the library was not initialized"),
+    STATUS(ALLOC_FAILED, "the resource allocation failed"),
+    STATUS(INVALID_VALUE, "an unsupported value or parameter was passed to the function"),
+    STATUS(ARCH_MISMATCH, "the function requires an architectural feature absent from the device"),
+    STATUS(MAPPING_ERROR, "an access to GPU memory space failed"),
+    STATUS(EXECUTION_FAILED, "the function failed to launch on the GPU"),
+    STATUS(INTERNAL_ERROR, "an internal operation failed"),
+    STATUS(NOT_SUPPORTED, "the requested functionality is not supported"),
+    STATUS(LICENSE_ERROR, "the license check failed"),
 };
 
 static const char *status_name(int status)
@@ -133,17 +134,8 @@ OC_LIB_ALIAS(cublasXtDestroy, cublasDestroy_v2);
 
 OC_LIB_API(cublasSetWorkspace_v2, NOTHING, const void *handle, const void *workspace, size_t size_bytes)
 {
-    enum { ALIGNMENT = 256 };
-    (void)size_bytes;
-    OC_BLAS_REQUIRE(oc_blas_find_handle(handle), NOT_INITIALIZED);
-    return (uintptr_t)workspace % ALIGNMENT ? OC_BLAS_INVALID_VALUE : OC_BLAS_SUCCESS;
-}
-
-static bool is_math_mode(int mode)
-{
-    enum { LAST = 8, NO_REDUCED_PRECISION_REDUCTION = 16 };
-    int kind = mode & ~NO_REDUCED_PRECISION_REDUCTION;
-    return (kind >= 0 && kind <= 4) || kind == LAST;
+    (void)workspace, (void)size_bytes;
+    return oc_blas_find_handle(handle) ? OC_BLAS_SUCCESS : OC_BLAS_NOT_INITIALIZED;
 }
 
 #define SETTING(prefix, name, type, field, is_valid) \
@@ -168,7 +160,7 @@ SETTING(cublas, Stream_v2, void *, stream, true)
 SETTING(cublas, PointerMode_v2, int, pointer_mode,
         value == OC_BLAS_POINTERS_HOST || value == OC_BLAS_POINTERS_DEVICE)
 SETTING(cublas, AtomicsMode, int, atomics_mode, value == 0 || value == 1)
-SETTING(cublas, MathMode, int, math_mode, is_math_mode(value))
+SETTING(cublas, MathMode, int, math_mode, value >= 0 && value < 32)
 SETTING(cublas, SmCountTarget, int, sm_count_target, value >= 0)
 SETTING(cublas, EmulationStrategy, int, emulation_strategy, value >= 0 && value <= 2)
 SETTING(cublasXt, BlockDim, int, block_size, value > 0)

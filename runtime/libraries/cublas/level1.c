@@ -4,40 +4,47 @@
 #include <math.h>
 #include <string.h>
 
-/* The Ex forms. The vectors' type decides the precision, and every other type must suit that. */
-
-static bool suits(int64_t type, oc_element precision)
-{
-    return type == OC_BLAS_NO_TYPE || type == precision || type == oc_precision_real(precision) ||
-           (oc_element_is_half(type) && precision == OC_R_32F);
-}
+/* The Ex forms. The vectors' type decides the precision, and each function wants particular types beside it.
+ */
 
 static int resolve(oc_blas_call *call)
 {
     int64_t type = call->xtype != OC_BLAS_NO_TYPE ? call->xtype : call->atype;
     call->precision = oc_element_is_half(type) ? OC_R_32F : (oc_element)type;
     oc_element real = oc_precision_real(call->precision);
-    bool is_supported =
-        (real == OC_R_32F || real == OC_R_64F) && (call->ytype == OC_BLAS_NO_TYPE || call->ytype == type);
-    for (size_t slot = 0; slot < OC_SLOT_COUNT; slot++)
-        is_supported &= suits(call->slots[slot].type, call->precision);
-    return is_supported ? OC_BLAS_SUCCESS : oc_lib_unsupported("with these types");
-}
-
-static int resolve_executed(oc_blas_call *call)
-{
-    OC_LIB_CHECK(resolve(call));
-    if (call->compute != call->precision && call->compute != oc_precision_real(call->precision))
-        return oc_lib_unsupported("with execution type %d for these vectors", (int)call->compute);
+    if ((real != OC_R_32F && real != OC_R_64F) || (call->ytype != OC_BLAS_NO_TYPE && call->ytype != type))
+        return oc_lib_unsupported("with these types of vectors");
     return OC_BLAS_SUCCESS;
 }
+
+/* Defines resolve_NAME. The conditions may use `real`, which is the type of the precision's parts. */
+#define RESOLVE(name, execution_type, condition) \
+    static int resolve_##name(oc_blas_call *call) \
+    { \
+        OC_LIB_CHECK(resolve(call)); \
+        __attribute__((unused)) oc_element real = oc_precision_real(call->precision); \
+        if (call->compute != (execution_type) || !(condition)) \
+            return oc_lib_unsupported("with these types of scalars and of execution"); \
+        return OC_BLAS_SUCCESS; \
+    }
+
+RESOLVE(asum, call->precision, call->resulttype == real)
+RESOLVE(nrm2, real, call->resulttype == (oc_element_is_half(call->xtype) ? call->xtype : real))
+RESOLVE(dot, call->precision, call->resulttype == call->xtype)
+RESOLVE(scaling, call->precision, call->alphatype == call->precision)
+RESOLVE(rot, call->precision, call->ctype == call->xtype || (call->precision != real && call->ctype == real))
+RESOLVE(rotm, real, call->precision == real && call->paramtype == call->xtype)
+RESOLVE(rotg, real, call->precision == real && call->ctype == call->atype)
+RESOLVE(rotmg, real,
+        call->precision == real && call->btype == call->atype && call->ctype == call->atype &&
+            call->stype == call->atype && call->paramtype == call->atype)
 
 /* One parameter gives the type of two scalars. */
 static int resolve_rotation(oc_blas_call *call)
 {
     call->stype = call->ctype;
     call->btype = call->atype;
-    return resolve_executed(call);
+    return call->atype == OC_BLAS_NO_TYPE ? resolve_rot(call) : resolve_rotg(call);
 }
 
 #define EX(name, list, routine, resolve) OC_BLAS_FUNCTION(name##Ex, list, routine, OC_R_32F, resolve)
@@ -156,10 +163,48 @@ static oc_result compute_asum(const oc_blas_call *call)
     return OC_CUDA_SUCCESS;
 }
 
+/* A card passes over NaNs, and OpenBLAS does not always. `sign` is 1 for the greatest and -1 for the least.
+ */
+#define FIND(letter, type, absolute) \
+    static int64_t letter##find(const oc_blas_call *call, type sign) \
+    { \
+        bool is_complex = oc_element_is_complex(call->precision); \
+        const type *x = (const type *)call->x; \
+        type best = -INFINITY; \
+        int64_t found = call->n > 0; \
+        for (int64_t i = 0, step = call->incx << is_complex; i < call->n; i++, x += step) { \
+            type size = sign * (absolute(x[0]) + (is_complex ? absolute(x[1]) : 0)); \
+            if (size > best) { \
+                best = size; \
+                found = i + 1; \
+            } \
+        } \
+        return found; \
+    }
+FIND(s, float, fabsf)
+FIND(d, double, fabs)
+
+static oc_result compute_find(const oc_blas_call *call, float sign)
+{
+    *(int *)call->result =
+        (int)(oc_precision_real(call->precision) == OC_R_32F ? sfind(call, sign) : dfind(call, sign));
+    return OC_CUDA_SUCCESS;
+}
+
+static oc_result compute_amax(const oc_blas_call *call)
+{
+    return compute_find(call, 1);
+}
+
+static oc_result compute_amin(const oc_blas_call *call)
+{
+    return compute_find(call, -1);
+}
+
 enum { ONE_VECTOR = OC_LEVEL_1 | OC_FORWARD_ONLY };
 
-OC_BLAS_ROUTINE(amax, REDUCE, OC_OPENBLAS_amax, ONE_VECTOR, .describe = describe_find);
-OC_BLAS_ROUTINE(amin, REDUCE, OC_OPENBLAS_amin, ONE_VECTOR, .describe = describe_find);
+OC_BLAS_ROUTINE(amax, REDUCE, .flags = ONE_VECTOR, describe_find, compute_amax);
+OC_BLAS_ROUTINE(amin, REDUCE, .flags = ONE_VECTOR, describe_find, compute_amin);
 OC_BLAS_ROUTINE(asum, REDUCE, .flags = ONE_VECTOR, describe_sum, compute_asum);
 OC_BLAS_ROUTINE(nrm2, REDUCE, OC_OPENBLAS_nrm2, ONE_VECTOR, .describe = describe_sum);
 OC_BLAS_ROUTINE(dot, DOT, OC_OPENBLAS_dot, OC_LEVEL_1, .describe = describe_dot, compute_dot);
@@ -180,10 +225,10 @@ OC_BLAS_COMPLEX(dotu_v2, DOT, dot);
 OC_BLAS_COMPLEX(dotc_v2, DOT, dotc);
 EX(Iamax, FIND_EX, amax, resolve);
 EX(Iamin, FIND_EX, amin, resolve);
-EX(Asum, SUM_EX, asum, resolve_executed);
-EX(Nrm2, SUM_EX, nrm2, resolve_executed);
-EX(Dot, DOT_EX, dot, resolve_executed);
-EX(Dotc, DOT_EX, dotc, resolve_executed);
+EX(Asum, SUM_EX, asum, resolve_asum);
+EX(Nrm2, SUM_EX, nrm2, resolve_nrm2);
+EX(Dot, DOT_EX, dot, resolve_dot);
+EX(Dotc, DOT_EX, dotc, resolve_dot);
 
 /* Scaling and adding */
 
@@ -231,8 +276,8 @@ OC_BLAS_FOUR(scal_v2, SCAL, scal);
 OC_BLAS_FUNCTION(Csscal_v2, SCAL, real_scal, OC_C_32F, NULL);
 OC_BLAS_FUNCTION(Zdscal_v2, SCAL, real_scal, OC_C_64F, NULL);
 OC_BLAS_FOUR(axpy_v2, AXPY, axpy);
-EX(Scal, SCAL_EX, scal, resolve_executed);
-EX(Axpy, AXPY_EX, axpy, resolve_executed);
+EX(Scal, SCAL_EX, scal, resolve_scaling);
+EX(Axpy, AXPY_EX, axpy, resolve_scaling);
 
 /* Moving, which keeps every bit */
 
@@ -357,6 +402,6 @@ OC_BLAS_FOUR_NARROW(rotg_v2, ROTG, rotg);
 OC_BLAS_BIND(Srotmg_v2, rotmg, OC_R_32F, NULL, ROTMG(int));
 OC_BLAS_BIND(Drotmg_v2, rotmg, OC_R_64F, NULL, ROTMG(int));
 EX(Rot, ROT_EX, rot, resolve_rotation);
-EX(Rotm, ROTM_EX, rotm, resolve_executed);
+EX(Rotm, ROTM_EX, rotm, resolve_rotm);
 OC_BLAS_BIND(RotgEx, rotg, OC_R_32F, resolve_rotation, ROTG_EX(int));
-OC_BLAS_BIND(RotmgEx, rotmg, OC_R_32F, resolve_executed, ROTMG_EX(int));
+OC_BLAS_BIND(RotmgEx, rotmg, OC_R_32F, resolve_rotmg, ROTMG_EX(int));

@@ -1,6 +1,9 @@
 /* Level 2: a matrix and vectors. A packed matrix is called A too. */
 #include "runtime/libraries/cublas/routine.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define TIMES_X(I) void *x, I incx, void *beta, void *y, I incy
 
 static void describe_vectors(const oc_blas_call *call, oc_blas_uses *uses, int64_t rows, int64_t columns)
@@ -32,7 +35,36 @@ static void describe_gbmv(const oc_blas_call *call, oc_blas_uses *uses)
     describe_vectors(call, uses, call->m, call->n);
 }
 
-OC_BLAS_ROUTINE(gemv, GEMV, OC_OPENBLAS_gemv, .describe = describe_gemv);
+/* BLAS refuses an increment of 0, so such a vector is spread out. On a card, the results that share an
+ * element race for it. */
+static oc_result compute_gemv(const oc_blas_call *call)
+{
+    oc_element type = call->precision;
+    size_t x_count = (size_t)(call->transa ? call->m : call->n),
+           y_count = (size_t)(call->m + call->n) - x_count;
+    oc_matrix x = {call->x, type, 0, 0}, y = {call->y, type, 0, 0};
+    bool spreads_x = !call->incx && !call->alpha_is_zero, spreads_y = !call->incy;
+    oc_matrix own_x = spreads_x ? oc_matrix_allocate(type, x_count, 1) : x,
+              own_y = spreads_y ? oc_matrix_allocate(type, y_count, 1) : y;
+    bool lacks_memory = (spreads_x && !own_x.address) || (spreads_y && !own_y.address);
+    if (!lacks_memory) {
+        for (size_t i = 0; spreads_x && i < x_count; i++)
+            memcpy(oc_matrix_at(&own_x, i, 0), x.address, oc_element_bytes(type));
+        for (size_t i = 0; spreads_y && i < y_count; i++)
+            memcpy(oc_matrix_at(&own_y, i, 0), y.address, oc_element_bytes(type));
+        OC_OPENBLAS(gemv, type, OC_TRANS(call->transa), OC_INT(call->m), OC_INT(call->n), call->alpha,
+                    call->A, OC_INT(call->lda), own_x.address, OC_INT(call->incx ? call->incx : 1),
+                    call->beta, own_y.address, OC_INT(call->incy ? call->incy : 1));
+        if (spreads_y)
+            memcpy(y.address, own_y.address, oc_element_bytes(type));
+    }
+    free(spreads_x ? own_x.address : NULL);
+    free(spreads_y ? own_y.address : NULL);
+    return lacks_memory ? OC_CUDA_OUT_OF_MEMORY : OC_CUDA_SUCCESS;
+}
+
+OC_BLAS_ROUTINE(gemv, GEMV, OC_OPENBLAS_gemv, OC_ZERO_INCREMENT | OC_EMPTY_IS_UNCHECKED, describe_gemv,
+                compute_gemv);
 OC_BLAS_ROUTINE(gbmv, GBMV, OC_OPENBLAS_gbmv, .describe = describe_gbmv);
 
 OC_BLAS_FOUR(gemv_v2, GEMV, gemv);

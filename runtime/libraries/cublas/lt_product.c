@@ -39,6 +39,8 @@ static bool is_epilogue(uint32_t epilogue)
 static int check_epilogue(oc_lt_product *product)
 {
     oc_lt_operation *operation = &product->operation;
+    if (operation->epilogue != OC_LT_PLAIN)
+        operation->epilogue &= ~(uint32_t)OC_LT_PLAIN; /* which programs add the others to */
     OC_BLAS_REQUIRE(is_epilogue(operation->epilogue), INVALID_VALUE);
     if (operation->epilogue == OC_LT_PLAIN)
         return OC_BLAS_SUCCESS;
@@ -68,6 +70,22 @@ static int check_operation(const oc_lt_operation *operation)
     return OC_BLAS_SUCCESS;
 }
 
+/* Types are "invalid" if those of B and D would do for the sums, and it is another that does not suit them.
+ */
+static int check_types(oc_lt_product *product)
+{
+    int compute = product->operation.compute, a = product->a.type, b = product->b.type, c = product->c.type,
+        d = product->d.type, scale = product->operation.scale_type;
+    oc_element any_scale;
+    if (oc_lt_resolve((oc_product_types){compute, a, b, c}, d, scale, &product->precision))
+        return OC_BLAS_SUCCESS;
+    int status = oc_lib_unsupported("with types %d, %d, %d and %d, compute type %d and scale type %d", a, b,
+                                    c, d, compute, scale);
+    return oc_product_resolve((oc_product_types){compute, b, b, d}, &product->precision, &any_scale)
+               ? OC_BLAS_INVALID_VALUE
+               : status;
+}
+
 int oc_lt_product_make(const oc_lt_operation *operation, const oc_lt_layout *a, const oc_lt_layout *b,
                        const oc_lt_layout *c, const oc_lt_layout *d, oc_lt_product *product)
 {
@@ -89,10 +107,6 @@ int oc_lt_product_make(const oc_lt_operation *operation, const oc_lt_layout *a, 
                         (operation->transb ? b->rows : b->columns) == product->n &&
                         product->c.rows == product->m && product->c.columns == product->n,
                     INVALID_VALUE);
-    if (!oc_lt_resolve((oc_product_types){operation->compute, a->type, b->type, product->c.type}, d->type,
-                       operation->scale_type, &product->precision))
-        return oc_lib_unsupported("with types %d, %d, %d and %d, compute type %d and scale type %d", a->type,
-                                  b->type, product->c.type, d->type, operation->compute,
-                                  operation->scale_type);
+    OC_LIB_CHECK(check_types(product));
     return check_epilogue(product);
 }

@@ -7,7 +7,6 @@
 /* Each function, with its name in each precision, or "" where it has none. */
 /* clang-format off */
 #define OC_OPENBLAS_FUNCTIONS(X) \
-    X(amax, "isamax", "idamax", "icamax", "izamax") X(amin, "isamin", "idamin", "icamin", "izamin") \
     X(nrm2, "snrm2", "dnrm2", "scnrm2", "dznrm2") \
     X(dot, "sdot", "ddot", "cdotu", "zdotu") X(dotc, "sdot", "ddot", "cdotc", "zdotc") \
     OC_FOUR(X, axpy) OC_FOUR(X, rot) OC_FOUR(X, rotg) OC_REAL(X, rotm) OC_REAL(X, rotmg) \

@@ -2,8 +2,8 @@
  *
  * A routine, such as gemv, says which operands it has and how to compute one item. A function is a routine in
  * some precision, with a parameter list that may add a batch or the operands' types. Parameters are known by
- * their names, which are the fields of oc_blas_call. From those and the operands, call.c checks the
- * arguments, and run.c checks the memory, widens narrow types, runs the batch, and calls OpenBLAS. */
+ * their names, which are the fields of oc_blas_call. From those and the operands, arguments.c checks
+ * the arguments, and run.c checks the memory, widens narrow types, runs the batch, and calls OpenBLAS. */
 #ifndef OC_RUNTIME_LIBRARIES_CUBLAS_ROUTINE_H
 #define OC_RUNTIME_LIBRARIES_CUBLAS_ROUTINE_H
 
@@ -21,7 +21,7 @@
 /* The other parameters, with their kinds. */
 #define OC_BLAS_NUMBERS(X) \
     X(transa, TRANS) X(transb, TRANS) X(uplo, UPLO) X(side, SIDE) X(diag, DIAG) X(m, SIZE) X(n, SIZE) X(k, SIZE) \
-    X(kl, SIZE) X(ku, SIZE) X(batch, SIZE) X(compute, OTHER) X(algorithm, OTHER) X(info, OTHER)
+    X(kl, SIZE) X(ku, SIZE) X(batch, SIZE) X(compute, OTHER) X(algorithm, ALGORITHM) X(info, OTHER)
 /* clang-format on */
 
 #define OC_BLAS_SLOT_ID(name, ld) OC_SLOT_##name,
@@ -33,6 +33,8 @@ typedef struct {
     uint8_t *address;
     int64_t ld, stride, type;
 } oc_blas_slot;
+
+enum { OC_BLAS_SLOT_WORDS = sizeof(oc_blas_slot) / sizeof(int64_t) };
 
 /* The words of a call, by name. */
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct {
 #define OC_BLAS_NUMBER_FIELD(name, kind) int64_t name;
     OC_BLAS_NUMBERS(OC_BLAS_NUMBER_FIELD)
     oc_element precision;
-    bool is_xt;
+    bool is_xt, scalars_on_host;
     bool alpha_is_zero, beta_is_zero; /* known only as it runs */
 } oc_blas_call;
 
@@ -122,11 +124,14 @@ enum { OC_IN = OC_ACCESS_READ, OC_OUT = OC_ACCESS_WRITE, OC_IN_OUT = OC_IN | OC_
 enum {
     OC_REAL_ALPHA = 1 << 0,
     OC_REAL_BETA = 1 << 1,
-    OC_ZERO_INCREMENT = 1 << 2, /* is allowed */
-    OC_NEGATIVE_SIZE = 1 << 3,  /* counts as 0 */
-    OC_FORWARD_ONLY = 1 << 4,   /* an increment that is not positive makes the size 0 */
-    OC_SYMMETRIC = 1 << 5,      /* if complex, it has no OC_BLAS_OP_C */
-    OC_HERMITIAN = 1 << 6,      /* it has no OC_BLAS_OP_T */
+    OC_ZERO_INCREMENT = 1 << 2,     /* is allowed */
+    OC_NEGATIVE_SIZE = 1 << 3,      /* counts as 0 */
+    OC_FORWARD_ONLY = 1 << 4,       /* an increment that is not positive makes the size 0 */
+    OC_SYMMETRIC = 1 << 5,          /* any transposition is OC_BLAS_OP_T */
+    OC_HERMITIAN = 1 << 6,          /* and here OC_BLAS_OP_C */
+    OC_EMPTY_IS_UNCHECKED = 1 << 7, /* with a size below 1, it succeeds whatever the rest are */
+    OC_NULL_IS_INVALID = 1 << 8, /* a null matrix that would be multiplied is refused, and does not fault */
+    OC_NULL_FACTOR = 1 << 9,     /* a null alpha or beta counts as 0 */
     OC_LEVEL_1 = OC_ZERO_INCREMENT | OC_NEGATIVE_SIZE,
 };
 
@@ -163,7 +168,6 @@ typedef struct {
 typedef struct {
     oc_task task;
     const oc_blas_function *function;
-    bool scalars_on_host;
     oc_blas_call call;
     double complex held[OC_BLAS_MOST_USES]; /* copies of the host's scalars */
 } oc_blas_task;
@@ -177,10 +181,17 @@ oc_blas_call oc_blas_empty_call(const oc_blas_function *function);
 int oc_blas_submit(const oc_blas_handle *handle, oc_blas_function *function, const char *parameters,
                    oc_blas_call *call);
 
-/* Private to call.c and run.c. The first lists alpha and beta too. */
+/* Private to call.c, arguments.c and run.c. The first lists alpha and beta too. */
 void oc_blas_describe(const oc_blas_function *function, const oc_blas_call *call, oc_blas_uses *uses);
 oc_element oc_blas_working_type(const oc_blas_call *call, const oc_blas_use *use);
 oc_result oc_blas_run(const oc_task *task);
+
+/* These return a status, having complained. The last is for a call that has work to do. */
+int oc_blas_check_numbers(const oc_blas_function *function, const oc_blas_call *call);
+int oc_blas_check_operands(const oc_blas_function *function, const oc_blas_call *call,
+                           const oc_blas_uses *uses);
+int oc_blas_check_pointers(const oc_blas_function *function, const oc_blas_call *call,
+                           const oc_blas_uses *uses);
 
 typedef enum {
     OC_WORD_POINTER,
@@ -190,6 +201,7 @@ typedef enum {
     OC_WORD_SIDE,
     OC_WORD_DIAG,
     OC_WORD_SIZE,
+    OC_WORD_ALGORITHM,
     OC_WORD_OTHER
 } oc_blas_word_kind;
 

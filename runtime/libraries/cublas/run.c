@@ -13,7 +13,7 @@ typedef struct {
 
 static const char *name_of(unsigned slot)
 {
-    return oc_blas_words[slot * sizeof(oc_blas_slot) / sizeof(int64_t)].name;
+    return oc_blas_words[slot * OC_BLAS_SLOT_WORDS].name;
 }
 
 static bool is_array(const running *run, unsigned slot)
@@ -41,7 +41,7 @@ static oc_result declare(const running *run, const oc_blas_use *use, const uint8
 {
     const oc_blas_slot *slot = &run->call.slots[use->slot];
     size_t bytes = oc_element_bytes(slot->type), pitch = (size_t)llabs(slot->ld) * bytes, width_bytes;
-    if (use->shape == OC_SHAPE_SCALARS && run->task->scalars_on_host)
+    if (use->shape == OC_SHAPE_SCALARS && run->call.scalars_on_host)
         return OC_CUDA_SUCCESS;
     if (run->call.is_xt && address && !oc_memory_overlaps(address, 1))
         return OC_CUDA_SUCCESS;
@@ -91,8 +91,9 @@ static oc_result load_factors(running *run)
         if (use->slot > OC_SLOT_beta)
             break;
         oc_blas_slot *slot = &run->call.slots[use->slot];
-        OC_CHECK(declare(run, use, slot->address));
-        double complex value = oc_element_load((oc_element)slot->type, slot->address);
+        if (slot->address)
+            OC_CHECK(declare(run, use, slot->address));
+        double complex value = slot->address ? oc_element_load((oc_element)slot->type, slot->address) : 0;
         *(use->slot == OC_SLOT_alpha ? &run->call.alpha_is_zero : &run->call.beta_is_zero) = value == 0;
         slot->address = (uint8_t *)&run->factors[use->slot];
         oc_element_store(run->call.precision, slot->address, value);

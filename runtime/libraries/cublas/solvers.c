@@ -29,10 +29,25 @@ static int first_zero_on_diagonal(oc_matrix a, int64_t n)
 #define MATINV(I) I n, void *A[], I lda, void *C[], I ldc, void *infos, I batch
 
 #define ELIMINATE(letter, type) \
+    static void letter##pivot(const oc_blas_call *call, int64_t k) \
+    { \
+        type *a = (type *)call->A; \
+        int64_t best = k, ld = call->lda; \
+        for (int64_t i = k + 1; i < call->n; i++) \
+            best = cabs((double complex)a[i + k * ld]) > cabs((double complex)a[best + k * ld]) ? i : best; \
+        ((int *)call->pivots)[k] = (int)best + 1; \
+        for (int64_t j = 0; j < call->n; j++) { \
+            type kept = a[k + j * ld]; \
+            a[k + j * ld] = a[best + j * ld]; \
+            a[best + j * ld] = kept; \
+        } \
+    } \
     static void letter##eliminate(const oc_blas_call *call) \
     { \
         type *a = (type *)call->A; \
         for (int64_t k = 0, n = call->n, ld = call->lda; k < n; k++) { \
+            if (call->pivots) \
+                letter##pivot(call, k); \
             for (int64_t i = k + 1; i < n && a[k + k * ld] != 0; i++) \
                 a[i + k * ld] /= a[k + k * ld]; \
             for (int64_t j = k + 1; j < n; j++) \
@@ -49,9 +64,10 @@ static void describe_getrf(const oc_blas_call *call, oc_blas_uses *uses)
     OC_ARRAY(infos, call->infos ? OC_OUT : 0, 1, INT);
 }
 
+/* A card chooses a complex pivot by its modulus, and LAPACK by the sum of its parts. */
 static oc_result compute_getrf(const oc_blas_call *call)
 {
-    if (call->pivots)
+    if (call->pivots && !oc_element_is_complex(call->precision))
         OC_OPENBLAS(getrf, call->precision, OC_INT(call->n), OC_INT(call->n), call->A, OC_INT(call->lda),
                     call->pivots, OC_INT(0));
     else
@@ -176,7 +192,7 @@ static void describe_gels(const oc_blas_call *call, oc_blas_uses *uses)
 
 static int check_gels(const oc_blas_call *call)
 {
-    if (call->transa != OC_BLAS_OP_N || call->m < call->n)
+    if (call->transa != OC_BLAS_OP_N || (call->m && call->m < call->n))
         return oc_lib_unsupported("with a transposed matrix, or with fewer rows than columns");
     OC_LIB_CHECK(oc_openblas_require(OC_OPENBLAS_geqr2, call->precision));
     return oc_openblas_require(OC_OPENBLAS_ormqr, call->precision);

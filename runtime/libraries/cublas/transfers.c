@@ -9,11 +9,12 @@ typedef struct {
     int64_t from_ld;
     void *to;
     int64_t to_ld;
+    bool is_vector;
 } transfer;
 
 static int submit(transfer box, bool to_device, const void *handle, oc_synchrony synchrony)
 {
-    OC_BLAS_REQUIRE(box.rows >= 0 && box.columns >= 0, INVALID_VALUE);
+    OC_BLAS_REQUIRE(box.is_vector || (box.rows >= 0 && box.columns >= 0), INVALID_VALUE);
     OC_BLAS_REQUIRE(box.element_bytes > 0 && box.from_ld > 0 && box.to_ld > 0, INVALID_VALUE);
     size_t width_bytes, from_pitch, to_pitch;
     OC_BLAS_REQUIRE(!__builtin_mul_overflow(box.rows, box.element_bytes, &width_bytes) &&
@@ -23,7 +24,7 @@ static int submit(transfer box, bool to_device, const void *handle, oc_synchrony
     oc_copy copy = {{box.to, to_pitch, 0, to_device},
                     {(uint8_t *)box.from, from_pitch, 0, !to_device},
                     {width_bytes, (size_t)box.columns, 1}};
-    OC_BLAS_REQUIRE(box.columns <= 1 || OC_MIN(from_pitch, to_pitch) >= width_bytes, MAPPING_ERROR);
+    OC_BLAS_REQUIRE(box.columns >= 0 && OC_MIN(from_pitch, to_pitch) >= width_bytes, MAPPING_ERROR);
     if (from_pitch == width_bytes && to_pitch == width_bytes && box.columns)
         copy.extent = (oc_extent){oc_region_span(&copy.to, copy.extent), 1, 1};
     oc_stream *stream;
@@ -35,8 +36,8 @@ static int submit(transfer box, bool to_device, const void *handle, oc_synchrony
 
 #define VECTOR(I) I n, I size, const void *from, I from_increment, void *to, I to_increment
 #define MATRIX(I) I rows, I columns, I size, const void *from, I from_ld, void *to, I to_ld
-#define VECTOR_BOX ((transfer){1, n, size, from, from_increment, to, to_increment})
-#define MATRIX_BOX ((transfer){rows, columns, size, from, from_ld, to, to_ld})
+#define VECTOR_BOX ((transfer){1, n, size, from, from_increment, to, to_increment, true})
+#define MATRIX_BOX ((transfer){rows, columns, size, from, from_ld, to, to_ld, false})
 
 #define TRANSFERS(name, suffix, to_device, box, ...) \
     OC_LIB_API(name##suffix, CONTEXT, __VA_ARGS__) \
