@@ -17,12 +17,20 @@ NEEDS_13 = {
     "lib_cub_block": "it uses CUDA 13's cuda::maximum",
     "lib_debug_cub": "it uses CUDA 13's cuda::maximum",
     **dict.fromkeys(
-        ["api_graph_capture", "api_graph_nodes", "api_ipc", "api_nested_launch", "api_pools", "wide_graph_explicit"],
+        [
+            "api_graph_capture",
+            "api_graph_nodes",
+            "api_implicit_order",
+            "api_ipc",
+            "api_nested_launch",
+            "api_pools",
+            "wide_graph_explicit",
+        ],
         "it uses CUDA 13's signatures of the graph calls",
     ),
 }
 LEFT_OUT = {
-    "nvcc12": NEEDS_13,
+    "nvcc12": {**NEEDS_13, "lib_cublas_numbers": "nvcc 12.4 refuses its lists of vectors"},
     "clang": {
         **NEEDS_13,
         "api_memory": "clang has no __managed__",

@@ -31,6 +31,7 @@ typedef struct {
 
 static const manner manners[] = {
     {"Xt*", .title = ""},
+    {"*Grouped*", .title = ""},
     {"*gemv*", .title = "", .batch_launches = true},
     {"?symv*", .title = ""},
     {"?hemv*", .title = ""},

@@ -25,16 +25,21 @@ const oc_lib oc_lib_cufft = {.title = "cuFFT",
                              .failed = OC_CUFFT_EXEC_FAILED,
                              .status_name = status_name};
 
-int oc_cufft_major_version(void)
+static int major_version(void)
 {
     unsigned loaded = oc_lib_loaded_major("libcufft");
     return loaded ? (int)loaded : 12;
 }
 
+bool oc_cufft_is_strict(void)
+{
+    return oc_lib_loaded_major("libcufft") >= 12;
+}
+
 OC_LIB_API(cufftGetVersion, NOTHING, int *version)
 {
     OC_CUFFT_REQUIRE(version, INVALID_VALUE);
-    *version = 1000 * oc_cufft_major_version();
+    *version = 1000 * major_version();
     return OC_CUFFT_SUCCESS;
 }
 
@@ -42,7 +47,7 @@ OC_LIB_API(cufftGetProperty, NOTHING, int type, int *value)
 {
     OC_CUFFT_REQUIRE(value, INVALID_VALUE);
     OC_CUFFT_REQUIRE(type >= 0 && type <= 2, INVALID_TYPE);
-    *value = type == 0 ? oc_cufft_major_version() : 0;
+    *value = type == 0 ? major_version() : 0;
     return OC_CUFFT_SUCCESS;
 }
 
@@ -180,7 +185,7 @@ OC_LIB_API(cufftXtExec, CONTEXT, int plan, void *idata, void *odata, int directi
     bool is_inverse = shape->kind == OC_FFT_COMPLEX ? direction == INVERSE : shape->kind == OC_FFT_TO_REAL;
     /* The manual says that real transforms ignore the direction, but release 12 does not. */
     OC_CUFFT_REQUIRE(direction == (is_inverse ? INVERSE : FORWARD) ||
-                         (shape->kind != OC_FFT_COMPLEX && oc_cufft_major_version() < 12),
+                         (shape->kind != OC_FFT_COMPLEX && !oc_cufft_is_strict()),
                      INVALID_VALUE);
     return oc_lib_status(oc_cufft_submit(found, idata, odata, is_inverse));
 }

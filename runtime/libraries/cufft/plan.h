@@ -47,8 +47,9 @@ typedef struct {
     long long properties[OC_CUFFT_PROPERTY_COUNT]; /* only kept for the program to read back */
 } oc_cufft_plan;
 
-/* That of the soname which the program asked for. */
-int oc_cufft_major_version(void);
+/* Whether the program asked for release 12, which has been seen to refuse some things that the manual allows.
+ */
+bool oc_cufft_is_strict(void);
 
 /* Null if there is no such plan. As in NVIDIA's library, one thread at a time may change or destroy one. */
 oc_cufft_plan *oc_cufft_find(int handle);

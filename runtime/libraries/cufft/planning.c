@@ -43,8 +43,7 @@ static request many(bool is_wide, int rank, const void *n, const void *inembed, 
 {
     if (rank < 1 || rank > OC_FFT_MAX_RANK || !n)
         return (request){.refusal = OC_CUFFT_INVALID_VALUE};
-    /* Only release 12 has been seen to refuse these. */
-    if (oc_cufft_major_version() >= 12 && (!inembed != !onembed || (inembed && (idist < 1 || odist < 1))))
+    if ((!inembed != !onembed || (inembed && (idist < 1 || odist < 1))) && oc_cufft_is_strict())
         return (request){.refusal = OC_CUFFT_INVALID_VALUE};
     request r = {.rank = rank,
                  .type = type,
