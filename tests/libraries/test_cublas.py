@@ -29,6 +29,12 @@ def test_results_equal_those_of_plain_loops(ocelot, nvcc, name):
     assert_passes(ocelot.run(nvcc(HERE / name), threads=2))
 
 
+def test_openblas_for_the_oldest_processors_gives_the_recording_too(ocelot, nvcc):
+    source = PROGRAMS / "lib_cublas_arguments.cu"
+    result = ocelot.run(nvcc(source), env={"OPENBLAS_CORETYPE": "Prescott"})
+    assert result.stdout == source.with_suffix(".out").read_text()
+
+
 def test_the_legacy_functions_do_what_their_twins_do(ocelot, nvcc):
     assert_passes(ocelot.run(nvcc(HERE / "cublas_legacy.cu")))
 

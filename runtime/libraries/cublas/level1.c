@@ -268,9 +268,23 @@ static void describe_axpy(const oc_blas_call *call, oc_blas_uses *uses)
     OC_VECTOR(y, OC_IN_OUT, call->n);
 }
 
+/* Without AVX, OpenBLAS's zaxpy is wrong for an increment of 0. */
+static oc_result compute_axpy(const oc_blas_call *call)
+{
+    if (call->incx || call->precision != OC_C_64F || call->alpha_is_zero) {
+        OC_OPENBLAS(axpy, call->precision, OC_INT(call->n), call->alpha, call->x, OC_INT(call->incx), call->y,
+                    OC_INT(call->incy));
+        return OC_CUDA_SUCCESS;
+    }
+    double complex term = *(const double complex *)call->alpha * *(const double complex *)call->x;
+    for (int64_t i = 0; i < call->n; i++)
+        *(double complex *)oc_blas_element(call, OC_SLOT_y, call->n, i) += term;
+    return OC_CUDA_SUCCESS;
+}
+
 OC_BLAS_ROUTINE(scal, SCAL, .flags = ONE_VECTOR, describe_scal, compute_scal);
 OC_BLAS_ROUTINE(real_scal, SCAL, .flags = ONE_VECTOR | OC_REAL_ALPHA, describe_scal, compute_scal);
-OC_BLAS_ROUTINE(axpy, AXPY, OC_OPENBLAS_axpy, OC_LEVEL_1, .describe = describe_axpy);
+OC_BLAS_ROUTINE(axpy, AXPY, OC_OPENBLAS_axpy, OC_LEVEL_1, describe_axpy, compute_axpy);
 
 OC_BLAS_FOUR(scal_v2, SCAL, scal);
 OC_BLAS_FUNCTION(Csscal_v2, SCAL, real_scal, OC_C_32F, NULL);
