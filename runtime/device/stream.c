@@ -264,25 +264,32 @@ static oc_result append_follow(oc_stream *stream, oc_stream *other, uint64_t pos
     return OC_CUDA_SUCCESS;
 }
 
-/* The legacy stream waits for the earlier work of all blocking streams, and they for its. */
+/* The legacy stream waits for the earlier work of all blocking streams. For any other, this does nothing. */
+static oc_result follow_blocking_streams(oc_stream *stream)
+{
+    if (stream != stream->object.context->legacy_stream)
+        return OC_CUDA_SUCCESS;
+    for (oc_stream *other = busy; other; other = other->next_busy) {
+        if (other == stream || other->object.context != stream->object.context ||
+            other->flags & OC_STREAM_NON_BLOCKING || other->awaited_by_legacy == other->submitted)
+            continue;
+        OC_CHECK(append_follow(stream, other, other->submitted));
+        other->awaited_by_legacy = other->submitted;
+    }
+    return OC_CUDA_SUCCESS;
+}
+
+/* For new work, the order holds in both directions. */
 static oc_result order_with_legacy(oc_stream *stream)
 {
     oc_stream *legacy = stream->object.context->legacy_stream;
-    if (stream != legacy) {
-        if (stream->flags & OC_STREAM_NON_BLOCKING || !legacy ||
-            OC_MAX(legacy->completed, stream->legacy_awaited) == legacy->submitted)
-            return OC_CUDA_SUCCESS;
-        OC_CHECK(append_follow(stream, legacy, legacy->submitted));
-        stream->legacy_awaited = legacy->submitted;
+    if (stream == legacy)
+        return follow_blocking_streams(stream);
+    if (stream->flags & OC_STREAM_NON_BLOCKING || !legacy ||
+        OC_MAX(legacy->completed, stream->legacy_awaited) == legacy->submitted)
         return OC_CUDA_SUCCESS;
-    }
-    for (oc_stream *other = busy; other; other = other->next_busy) {
-        if (other == legacy || other->object.context != legacy->object.context ||
-            other->flags & OC_STREAM_NON_BLOCKING || other->awaited_by_legacy == other->submitted)
-            continue;
-        OC_CHECK(append_follow(legacy, other, other->submitted));
-        other->awaited_by_legacy = other->submitted;
-    }
+    OC_CHECK(append_follow(stream, legacy, legacy->submitted));
+    stream->legacy_awaited = legacy->submitted;
     return OC_CUDA_SUCCESS;
 }
 
@@ -322,8 +329,7 @@ oc_result oc_stream_submit(oc_stream *stream, void *work, uint64_t *position)
 oc_result oc_stream_follow(oc_stream *stream, oc_stream *other, uint64_t position)
 {
     OC_HOLD(OC_LOCK_STREAMS);
-    if (stream == stream->object.context->legacy_stream)
-        OC_CHECK(order_with_legacy(stream));
+    OC_CHECK(follow_blocking_streams(stream));
     if (stream == other || other->completed >= position)
         return OC_CUDA_SUCCESS;
     return append_follow(stream, other, position);
@@ -390,8 +396,7 @@ oc_result oc_stream_end(oc_stream *stream, uint64_t *position)
 {
     OC_CHECK(oc_capture_exclude(stream));
     OC_HOLD(OC_LOCK_STREAMS);
-    if (stream == stream->object.context->legacy_stream)
-        OC_CHECK(order_with_legacy(stream));
+    OC_CHECK(follow_blocking_streams(stream));
     *position = stream->submitted;
     return OC_CUDA_SUCCESS;
 }

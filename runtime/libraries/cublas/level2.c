@@ -35,32 +35,36 @@ static void describe_gbmv(const oc_blas_call *call, oc_blas_uses *uses)
     describe_vectors(call, uses, call->m, call->n);
 }
 
-/* BLAS refuses an increment of 0, so such a vector is spread out. On a card, the results that share an
- * element race for it. */
+/* Puts `count` copies of a vector's one element in its place. `*owned` is the caller's to free. */
+static oc_result spread(oc_blas_slot *vector, int64_t count, void **owned)
+{
+    oc_matrix one = {vector->address, (oc_element)vector->type, 0, 0};
+    oc_matrix copies = oc_matrix_allocate(one.type, (size_t)count, 1);
+    OC_REQUIRE((*owned = copies.address), OUT_OF_MEMORY);
+    vector->address = copies.address;
+    return oc_matrix_convert(copies, one, (size_t)count, 1, true);
+}
+
+/* BLAS refuses an increment of 0. On a card, the results that share an element race for it. */
 static oc_result compute_gemv(const oc_blas_call *call)
 {
-    oc_element type = call->precision;
-    size_t x_count = (size_t)(call->transa ? call->m : call->n),
-           y_count = (size_t)(call->m + call->n) - x_count;
-    oc_matrix x = {call->x, type, 0, 0}, y = {call->y, type, 0, 0};
-    bool spreads_x = !call->incx && !call->alpha_is_zero, spreads_y = !call->incy;
-    oc_matrix own_x = spreads_x ? oc_matrix_allocate(type, x_count, 1) : x,
-              own_y = spreads_y ? oc_matrix_allocate(type, y_count, 1) : y;
-    bool lacks_memory = (spreads_x && !own_x.address) || (spreads_y && !own_y.address);
-    if (!lacks_memory) {
-        for (size_t i = 0; spreads_x && i < x_count; i++)
-            memcpy(oc_matrix_at(&own_x, i, 0), x.address, oc_element_bytes(type));
-        for (size_t i = 0; spreads_y && i < y_count; i++)
-            memcpy(oc_matrix_at(&own_y, i, 0), y.address, oc_element_bytes(type));
-        OC_OPENBLAS(gemv, type, OC_TRANS(call->transa), OC_INT(call->m), OC_INT(call->n), call->alpha,
-                    call->A, OC_INT(call->lda), own_x.address, OC_INT(call->incx ? call->incx : 1),
-                    call->beta, own_y.address, OC_INT(call->incy ? call->incy : 1));
-        if (spreads_y)
-            memcpy(y.address, own_y.address, oc_element_bytes(type));
+    oc_blas_slot x = call->slots[OC_SLOT_x], y = call->slots[OC_SLOT_y];
+    void *own_x = NULL, *own_y = NULL;
+    oc_result result = OC_CUDA_SUCCESS;
+    if (!x.ld && !call->alpha_is_zero)
+        result = spread(&x, call->transa ? call->m : call->n, &own_x);
+    if (!y.ld && result == OC_CUDA_SUCCESS)
+        result = spread(&y, call->transa ? call->n : call->m, &own_y);
+    if (result == OC_CUDA_SUCCESS) {
+        OC_OPENBLAS(gemv, call->precision, OC_TRANS(call->transa), OC_INT(call->m), OC_INT(call->n),
+                    call->alpha, call->A, OC_INT(call->lda), x.address, OC_INT(x.ld ? x.ld : 1), call->beta,
+                    y.address, OC_INT(y.ld ? y.ld : 1));
+        if (own_y)
+            memcpy(call->y, own_y, oc_element_bytes(y.type));
     }
-    free(spreads_x ? own_x.address : NULL);
-    free(spreads_y ? own_y.address : NULL);
-    return lacks_memory ? OC_CUDA_OUT_OF_MEMORY : OC_CUDA_SUCCESS;
+    free(own_x);
+    free(own_y);
+    return result;
 }
 
 OC_BLAS_ROUTINE(gemv, GEMV, OC_OPENBLAS_gemv, OC_ZERO_INCREMENT | OC_EMPTY_IS_UNCHECKED, describe_gemv,
