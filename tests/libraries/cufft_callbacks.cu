@@ -77,8 +77,8 @@ static void trial(cufftType type, cufftXtCallbackType loads, cufftXtCallbackType
     EXPECT(!cufftXtExec(plan, input, output, direction));
     EXPECT(!cudaMemcpyFromSymbol(&count, stores, sizeof count) && count == 3 * 9 * results);
     int wrong = 0;
-    for (int i = 0; i < ROOM; i++) // a card leaves its working in the gaps
-        wrong += plain[i].parts[0] && fabs(output[i + 1].parts[0] - scaled(plain[i], factor).parts[0]) > 1e-2;
+    for (int i = 0; i < ROOM; i++) // the gaps too, where a card would leave its working
+        wrong += fabs(output[i + 1].parts[0] - scaled(plain[i], factor).parts[0]) > 1e-2;
     EXPECT(!wrong && plain[0].parts[0] > 100);
 
     EXPECT(!cufftXtClearCallback(plan, keeps) && !cufftXtExec(plan, input, output, direction));

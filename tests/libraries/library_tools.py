@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 
-def assert_passes(result):
-    """For a program that ends with verdict.h's line, after any complaints of cuBLAS's."""
+def assert_passes(result, complaints=0):
+    """For a program that ends with verdict.h's line, after so many complaints of cuBLAS's."""
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.fullmatch(r"( \*\* On entry to .*\n)*[1-9]\d* checks, 0 failed\n", result.stdout)
+    assert re.fullmatch(r" \*\* On entry to .*\n" * complaints + r"[1-9]\d* checks, 0 failed\n", result.stdout)
 
 
 def toolkit_library(name):

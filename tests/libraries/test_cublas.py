@@ -36,7 +36,7 @@ def test_openblas_for_the_oldest_processors_gives_the_recording_too(ocelot, nvcc
 
 
 def test_the_legacy_functions_do_what_their_twins_do(ocelot, nvcc):
-    assert_passes(ocelot.run(nvcc(HERE / "cublas_legacy.cu")))
+    assert_passes(ocelot.run(nvcc(HERE / "cublas_legacy.cu")), complaints=1)
 
 
 def test_descriptors_behave_as_nvidias(ocelot, nvcc, nvidias_library):
@@ -62,7 +62,7 @@ def test_a_program_may_fork_during_a_product(ocelot, scenes):
 
 def test_bad_arguments_are_refused_and_named(ocelot, scenes):
     result = ocelot.run(scenes, "arguments")
-    assert_passes(result)
+    assert_passes(result, complaints=8)
     assert "cublasSgemm_v2: parameter number 10 (ldb) had an illegal value, 7" in result.stderr
     assert "cublasGemmEx of cuBLAS is not supported with types 2, 0 and 0" in result.stderr
     assert "cublasLoggerConfigure of cuBLAS is not supported\n" in result.stderr
