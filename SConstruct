@@ -136,7 +136,7 @@ Default(cxx.SharedLibrary("build/lib/libocelot-fft.so", kiss))
 # The part of the translator that sees LLVM is a library of its own, loaded only when a kernel must be compiled.
 if llvm_config != "no":
     llvm = env.Clone()
-    llvm.Append(CFLAGS=["-isystem", *ask_llvm("--includedir")], LINKFLAGS=["-Wl,-z,defs"])
+    llvm.Append(CFLAGS=["-isystem", *ask_llvm("--includedir")], LINKFLAGS=["-Wl,-z,defs", "-Wl,-z,initfirst"])
     llvm.Append(LIBPATH=ask_llvm("--libdir"), RPATH=ask_llvm("--libdir"))
     llvm.Append(LIBS=[flag.removeprefix("-l") for flag in ask_llvm("--link-shared", "--libs")])
     codegen = objects("translator/llvm/codegen/*.c", env=llvm)

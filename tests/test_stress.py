@@ -82,6 +82,16 @@ def test_exit_does_not_wait_for_kernels(scene, any_backend, cold, name):
     assert scene(name, backend=any_backend, env=cold) == "leaving\n"
 
 
+@unsanitized
+@pytest.mark.parametrize("has_namespace", [True, False])
+def test_llvm_outlives_the_exit_handlers(scene, needs_llvm, cold, tmp_path, has_namespace):
+    """The loader refuses a new namespace when, for one, the process has used up its static thread-local storage."""
+    source = "" if has_namespace else "void *dlmopen(void) { return 0; }"
+    assert execute("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "loader.so", input=source).returncode == 0
+    env = {"LD_PRELOAD": tmp_path / "loader.so", **cold}
+    assert scene("exit_during_compilations", backend="llvm", env=env) == "leaving\n"
+
+
 def test_kernels_outlive_the_programs_exit_handlers(scene, backend):
     assert scene("launch_after_unregistering", backend=backend) == "0\n0\n"
 

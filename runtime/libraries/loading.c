@@ -2,14 +2,12 @@
 #include "runtime/libraries/api.h"
 
 #include "ocelot/support/debug.h"
+#include "ocelot/support/linking.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static int read_major(struct dl_phdr_info *object, size_t size_bytes, void *stem)
 {
@@ -42,34 +40,13 @@ void *oc_lib_load(const char *const *sonames, const char *package)
     return library;
 }
 
-/* The loader has made those pages of an object read-only that its PT_GNU_RELRO segment covers to their end.
- */
-static int is_in_relro(struct dl_phdr_info *object, size_t size_bytes, void *last_byte)
-{
-    (void)size_bytes;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
-         segment++)
-        if (segment->p_type == PT_GNU_RELRO &&
-            (uintptr_t)last_byte - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            return true;
-    return false;
-}
-
 /* Waiting for the tasks instead would take too long, and no exit handler is sure to follow the program's own,
  * which may queue more. So the library's list of destructors is emptied. */
 void oc_lib_keep_at_exit(void *library)
 {
     struct link_map *map;
-    if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0)
-        return;
-    ElfW(Dyn) *entry = map->l_ld;
-    while (entry->d_tag != DT_NULL && entry->d_tag != DT_FINI_ARRAYSZ)
-        entry++;
-    size_t page_bytes = (size_t)getpagesize();
-    char *page = (char *)&entry->d_un - (uintptr_t)&entry->d_un % page_bytes;
-    if (entry->d_tag == DT_NULL || mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0)
-        return;
-    entry->d_un.d_val = 0;
-    if (dl_iterate_phdr(is_in_relro, page + page_bytes - 1))
-        (void)mprotect(page, page_bytes, PROT_READ);
+    ElfW(Dyn) *size =
+        dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? oc_dynamic_entry(map, DT_FINI_ARRAYSZ) : NULL;
+    if (size)
+        oc_overwrite_word(&size->d_un, 0);
 }

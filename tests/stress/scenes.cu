@@ -308,6 +308,36 @@ SCENE(launch_after_unregistering)
     printf("%d\n", errand());
 }
 
+// Another thread has one kernel compiled after another, and goes on after the exit handlers.
+static volatile int compiled_kernels;
+
+__attribute__((destructor(101))) static void await_more_kernels()
+{
+    for (int last = compiled_kernels; last && compiled_kernels < last + 3;)
+        usleep(100);
+}
+
+SCENE(exit_during_compilations)
+{
+    MUST(cudaMalloc(&common_words, 4096));
+    start([](void *) -> void * {
+        CUmodule module;
+        CUfunction function;
+        char text[sizeof module_format + 16];
+        void *arguments[] = {&common_words};
+        MUST(cudaSetDevice(0));
+        for (;; compiled_kernels = compiled_kernels + 1) {
+            snprintf(text, sizeof text, module_format, compiled_kernels);
+            MUST(cuModuleLoadData(&module, text) || cuModuleGetFunction(&function, module, "add"));
+            MUST(cuLaunchKernel(function, 1, 1, 1, compiled_kernels % 1024 + 1, 1, 1, 0, 0, arguments, 0));
+            MUST(cuCtxSynchronize());
+        }
+    });
+    while (!compiled_kernels)
+        usleep(100);
+    puts("leaving");
+}
+
 static volatile int *interrupted_flags;
 
 SCENE(await_interruption)

@@ -26,17 +26,6 @@ static const char *pipeline(const emitter *e)
            "loop-mssa(licm<allowspeculation>),instsimplify,adce,simplifycfg),globaldce";
 }
 
-#ifndef __SANITIZE_ADDRESS__
-/* LLVM's destructors are never registered, so it works in the program's own destructors, and a compilation
- * that is under way at exit comes to no harm. In the library's own namespace this definition comes first. */
-OC_EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *library); /* NOLINT */
-int __cxa_atexit(void (*function)(void *), void *argument, void *library)            /* NOLINT */
-{
-    (void)function, (void)argument, (void)library;
-    return 0;
-}
-#endif
-
 typedef struct {
     const oc_codegen_request *request;
     LLVMTargetMachineRef machine;

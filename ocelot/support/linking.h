@@ -1,0 +1,18 @@
+/* Reads and changes what the dynamic loader has set up. */
+#ifndef OC_SUPPORT_LINKING_H
+#define OC_SUPPORT_LINKING_H
+
+#include "ocelot/support/base.h"
+
+#include <link.h>
+
+/* Null if the object's dynamic section has no such entry. */
+ElfW(Dyn) * oc_dynamic_entry(const struct link_map *object, ElfW(Sxword) tag);
+
+/* Writes a word of a loaded object's data, even one that the loader has made read-only. */
+void oc_overwrite_word(void *place, uintptr_t value);
+
+/* From now on, the object's own calls to the imported function `name` go to `replacement`. */
+void oc_rebind_import(const struct link_map *object, const char *name, uintptr_t replacement);
+
+#endif
