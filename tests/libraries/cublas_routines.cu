@@ -300,8 +300,29 @@ template <class T> struct suite {
         EACH(solution) EXPECT(close(found(i, j), solution(i, j)));
     }
 
+    // Large enough to be taken in several panels, of which the last is narrower.
+    void large_factors(bool pivots)
+    {
+        const int size = 37;
+        dense A = random(size, size), L(size, size), U(size, size);
+        for (int i = 0; i < size && !pivots; i++)
+            A(i, i) = 400;
+        matrix factors(A);
+        int *rows = pivots ? managed<int>(size) : nullptr, *infos = managed<int>(1);
+        BLAS(getrfBatched, size, pointers({factors.at}), factors.ld, rows, infos, 1);
+        dense found = factors.value();
+        EACH(found)(i > j ? L : U)(i, j) = found(i, j);
+        for (int i = 0; i < size; i++) {
+            L(i, i) = 1;
+            for (int j = 0; j < size && pivots; j++)
+                std::swap(A(i, j), A(rows[i] - 1, j));
+        }
+        EXPECT(infos[0] == 0 && matrix(L * U).is(A));
+    }
+
     suite()
     {
+        large_factors(false), large_factors(true);
         level1();
         updates();
         for (auto uplo : {CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER})

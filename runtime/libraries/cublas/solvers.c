@@ -42,20 +42,49 @@ static int first_zero_on_diagonal(oc_matrix a, int64_t n)
             a[best + j * ld] = kept; \
         } \
     } \
-    static void letter##eliminate(const oc_blas_call *call) \
+    static void letter##eliminate(const oc_blas_call *call, int64_t first, int64_t end) \
     { \
         type *a = (type *)call->A; \
-        for (int64_t k = 0, n = call->n, ld = call->lda; k < n; k++) { \
+        for (int64_t k = first, n = call->n, ld = call->lda; k < end; k++) { \
             if (call->pivots) \
                 letter##pivot(call, k); \
             for (int64_t i = k + 1; i < n && a[k + k * ld] != 0; i++) \
                 a[i + k * ld] /= a[k + k * ld]; \
-            for (int64_t j = k + 1; j < n; j++) \
+            for (int64_t j = k + 1; j < end; j++) \
                 for (int64_t i = k + 1; i < n; i++) \
                     a[i + j * ld] -= a[i + k * ld] * a[k + j * ld]; \
         } \
     }
 OC_EACH_PRECISION(ELIMINATE)
+
+/* Eliminates a few columns at a time, and has OpenBLAS bring the rest up to date. */
+static void factor_by_panels(const oc_blas_call *call)
+{
+    enum { PANEL_COLUMNS = 8 };
+    oc_matrix a = matrix_of(call, OC_SLOT_A);
+    double complex one, minus_one;
+    oc_element_store(a.type, &one, 1);
+    oc_element_store(a.type, &minus_one, -1);
+    for (size_t first = 0, n = (size_t)call->n;; first += PANEL_COLUMNS) {
+        size_t end = OC_MIN(first + PANEL_COLUMNS, n);
+        OC_IN_PRECISION(a.type, eliminate)(call, (int64_t)first, (int64_t)end);
+        if (end == n)
+            return;
+        int *width = OC_INT(PANEL_COLUMNS), *rest = OC_INT(n - end), *ld = OC_INT(call->lda);
+        void *right = oc_matrix_at(&a, first, end);
+        OC_OPENBLAS(trsm, a.type, "L", "L", "N", "U", width, rest, &one, oc_matrix_at(&a, first, first), ld,
+                    right, ld);
+        OC_OPENBLAS(gemm, a.type, "N", "N", rest, rest, width, &minus_one, oc_matrix_at(&a, end, first), ld,
+                    right, ld, &one, oc_matrix_at(&a, end, end), ld);
+    }
+}
+
+static int check_getrf(const oc_blas_call *call)
+{
+    OC_LIB_CHECK(oc_openblas_require(OC_OPENBLAS_getrf, call->precision));
+    OC_LIB_CHECK(oc_openblas_require(OC_OPENBLAS_trsm, call->precision));
+    return oc_openblas_require(OC_OPENBLAS_gemm, call->precision);
+}
 
 static void describe_getrf(const oc_blas_call *call, oc_blas_uses *uses)
 {
@@ -71,7 +100,7 @@ static oc_result compute_getrf(const oc_blas_call *call)
         OC_OPENBLAS(getrf, call->precision, OC_INT(call->n), OC_INT(call->n), call->A, OC_INT(call->lda),
                     call->pivots, OC_INT(0));
     else
-        OC_IN_PRECISION(call->precision, eliminate)(call);
+        factor_by_panels(call);
     if (call->infos)
         *(int *)call->infos = first_zero_on_diagonal(matrix_of(call, OC_SLOT_A), call->n);
     return OC_CUDA_SUCCESS;
@@ -135,7 +164,7 @@ enum { LARGEST_MATINV = 32 };
 static int check_matinv(const oc_blas_call *call)
 {
     OC_BLAS_REQUIRE(call->n <= LARGEST_MATINV, INVALID_VALUE);
-    return oc_openblas_require(OC_OPENBLAS_getrf, call->precision);
+    return check_getrf(call);
 }
 
 static oc_result compute_matinv(const oc_blas_call *call)
@@ -152,7 +181,7 @@ static oc_result compute_matinv(const oc_blas_call *call)
     return compute_getri(&factored);
 }
 
-OC_BLAS_ROUTINE(getrf, GETRF, OC_OPENBLAS_getrf, .describe = describe_getrf, compute_getrf);
+OC_BLAS_ROUTINE(getrf, GETRF, OC_OPENBLAS_getrf, .describe = describe_getrf, compute_getrf, check_getrf);
 OC_BLAS_ROUTINE(getrs, GETRS, OC_OPENBLAS_getrs, .describe = describe_getrs, compute_getrs);
 OC_BLAS_ROUTINE(getri, GETRI, OC_OPENBLAS_getrs, .describe = describe_getri, compute_getri);
 OC_BLAS_ROUTINE(matinv, MATINV, OC_OPENBLAS_getrs, .describe = describe_getri, compute_matinv, check_matinv);
