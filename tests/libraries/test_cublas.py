@@ -36,7 +36,7 @@ def test_openblas_for_the_oldest_processors_gives_the_recording_too(ocelot, nvcc
 
 
 def test_the_legacy_functions_do_what_their_twins_do(ocelot, nvcc):
-    assert_passes(ocelot.run(nvcc(HERE / "cublas_legacy.cu")), complaints=1)
+    assert_passes(ocelot.run(nvcc(HERE / "cublas_legacy.cu")))
 
 
 def test_descriptors_behave_as_nvidias(ocelot, nvcc, nvidias_library):

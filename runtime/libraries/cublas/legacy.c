@@ -1,5 +1,5 @@
 /* The API of cublas.h, which has no handle. Each computing function passes its arguments on to its `_v2`
- * twin, and keeps any failure for cublasGetError. */
+ * twin, and keeps the status for cublasGetError. */
 #include "runtime/libraries/cublas/cublas.h"
 
 #include <stdatomic.h>
@@ -32,6 +32,7 @@ OC_LIB_API(cublasInit, CONTEXT, void)
 
 OC_LIB_API(cublasShutdown, NOTHING, void)
 {
+    last_error = OC_BLAS_SUCCESS;
     return oc_lib_api_cublasSetKernelStream(NULL);
 }
 
@@ -42,7 +43,9 @@ OC_LIB_API(cublasGetError, NOTHING, void)
 
 OC_LIB_API(cublasAlloc, CONTEXT, int n, int element_bytes, void **address)
 {
-    OC_BLAS_REQUIRE(n > 0 && element_bytes > 0 && address, INVALID_VALUE);
+    OC_BLAS_REQUIRE(address, INVALID_VALUE);
+    *address = NULL;
+    OC_BLAS_REQUIRE(n > 0 && element_bytes > 0, INVALID_VALUE);
     return oc_lib_status(oc_api_cuMemAlloc_v2(address, (size_t)n * (size_t)element_bytes));
 }
 
@@ -97,9 +100,7 @@ static uint64_t enter(void)
         default: words[count] = oc_lib_word(next_word++);
         }
     }
-    int status = oc_lib_forward(function->twin_name, function->twin, words, count);
-    if (status != OC_BLAS_SUCCESS)
-        last_error = status;
+    last_error = oc_lib_forward(function->twin_name, function->twin, words, count);
     oc_lib_return_upper(result[1]);
     return result[0];
 }

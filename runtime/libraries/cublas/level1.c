@@ -384,6 +384,16 @@ static void describe_rotm(const oc_blas_call *call, oc_blas_uses *uses)
     OC_SCALARS(param, OC_IN, ROTM_PARAMETERS, PRECISION);
 }
 
+/* A card takes any other flag for the identity's, and OpenBLAS goes by its sign. */
+static oc_result compute_rotm(const oc_blas_call *call)
+{
+    double flag = creal(oc_element_load(call->precision, call->param));
+    if (flag == -1 || flag == 0 || flag == 1)
+        OC_OPENBLAS(rotm, call->precision, OC_INT(call->n), call->x, OC_INT(call->incx), call->y,
+                    OC_INT(call->incy), call->param);
+    return OC_CUDA_SUCCESS;
+}
+
 static void describe_rotg(const oc_blas_call *call, oc_blas_uses *uses)
 {
     (void)call;
@@ -404,7 +414,7 @@ static void describe_rotmg(const oc_blas_call *call, oc_blas_uses *uses)
 }
 
 OC_BLAS_ROUTINE(rot, ROT, OC_OPENBLAS_rot, OC_LEVEL_1, .describe = describe_rot);
-OC_BLAS_ROUTINE(rotm, ROTM, OC_OPENBLAS_rotm, OC_LEVEL_1, .describe = describe_rotm);
+OC_BLAS_ROUTINE(rotm, ROTM, OC_OPENBLAS_rotm, OC_LEVEL_1, describe_rotm, compute_rotm);
 OC_BLAS_ROUTINE(rotg, ROTG, OC_OPENBLAS_rotg, .describe = describe_rotg);
 OC_BLAS_ROUTINE(rotmg, ROTMG, OC_OPENBLAS_rotmg, .describe = describe_rotmg);
 
