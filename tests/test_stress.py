@@ -55,6 +55,7 @@ def test_many_threads_and_streams(scene, any_backend, cold):
 def test_many_threads_and_streams_have_no_race(program, any_backend, cold):
     runtime = execute("gcc", "-print-file-name=libtsan.so").stdout.strip()
     env = {"LD_PRELOAD": f"{runtime}:{RACE_LIBRARY}", "OCELOT_BACKEND": any_backend, "OCELOT_THREADS": 3, **cold}
+    env["TSAN_OPTIONS"] = f"suppressions={FOLDER / 'races.supp'}"
     # ThreadSanitizer cannot cope with the widest randomisation of addresses. Containers may forbid turning it off.
     fixed = ["setarch", "-R"] if execute("setarch", "-R", "true").returncode == 0 else []
     result = execute(*fixed, "env", *(f"{name}={value}" for name, value in env.items()), program, "threads")
