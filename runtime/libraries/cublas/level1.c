@@ -172,7 +172,7 @@ static oc_result compute_asum(const oc_blas_call *call)
         const type *x = (const type *)call->x; \
         type best = -INFINITY; \
         int64_t found = call->n > 0; \
-        for (int64_t i = 0, step = call->incx << is_complex; i < call->n; i++, x += step) { \
+        for (int64_t i = 0, step = call->incx * (1 + is_complex); i < call->n; i++, x += step) { \
             type size = sign * (absolute(x[0]) + (is_complex ? absolute(x[1]) : 0)); \
             if (size > best) { \
                 best = size; \
