@@ -12,6 +12,19 @@ ElfW(Dyn) * oc_dynamic_entry(const struct link_map *object, ElfW(Sxword) tag)
     return NULL;
 }
 
+uintptr_t oc_dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
+{
+    const ElfW(Dyn) *entry = oc_dynamic_entry(object, tag);
+    return entry ? entry->d_un.d_val : 0;
+}
+
+/* The loader has made the address absolute, unless the dynamic section is read-only. */
+const void *oc_dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
+{
+    uintptr_t value = oc_dynamic_value(object, tag);
+    return (const void *)(value && value < object->l_addr ? object->l_addr + value : value);
+}
+
 /* The loader has made those pages of an object read-only that its PT_GNU_RELRO segment covers to their end.
  */
 static int is_in_relro(struct dl_phdr_info *object, size_t size_bytes, void *last_byte)
@@ -36,24 +49,18 @@ void oc_overwrite_word(void *place, uintptr_t value)
         (void)mprotect(page, page_bytes, PROT_READ);
 }
 
-/* 0 if there is none. The loader has already made the addresses absolute. */
-static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
-{
-    const ElfW(Dyn) *entry = oc_dynamic_entry(object, tag);
-    return entry ? entry->d_un.d_val : 0;
-}
-
 /* An object that was built without a PLT has its calls in the second table. */
 void oc_rebind_import(const struct link_map *object, const char *name, uintptr_t replacement)
 {
     static const struct {
         ElfW(Sxword) start, size;
     } tables[] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_value(object, DT_SYMTAB);
-    const char *names = (const char *)dynamic_value(object, DT_STRTAB);
+    const ElfW(Sym) *symbols = oc_dynamic_table(object, DT_SYMTAB);
+    const char *names = oc_dynamic_table(object, DT_STRTAB);
     for (size_t i = 0; symbols && names && i < OC_COUNT(tables); i++) {
-        const ElfW(Rela) *items = (const ElfW(Rela) *)dynamic_value(object, tables[i].start);
-        for (size_t j = 0; items && j < dynamic_value(object, tables[i].size) / sizeof *items; j++)
+        const ElfW(Rela) *items = oc_dynamic_table(object, tables[i].start);
+        size_t count = items ? oc_dynamic_value(object, tables[i].size) / sizeof *items : 0;
+        for (size_t j = 0; j < count; j++)
             if (strcmp(names + symbols[ELF64_R_SYM(items[j].r_info)].st_name, name) == 0)
                 oc_overwrite_word((void *)(object->l_addr + items[j].r_offset), replacement);
     }

@@ -6,8 +6,11 @@
 
 #include <link.h>
 
-/* Null if the object's dynamic section has no such entry. */
+/* Each gives null or 0 if the object's dynamic section has no such entry. They use only `l_addr` and `l_ld`.
+ */
 ElfW(Dyn) * oc_dynamic_entry(const struct link_map *object, ElfW(Sxword) tag);
+uintptr_t oc_dynamic_value(const struct link_map *object, ElfW(Sxword) tag);
+const void *oc_dynamic_table(const struct link_map *object, ElfW(Sxword) tag);
 
 /* Writes a word of a loaded object's data, even one that the loader has made read-only. */
 void oc_overwrite_word(void *place, uintptr_t value);

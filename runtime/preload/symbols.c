@@ -1,5 +1,6 @@
 /* Finds functions by name: a loaded object's imports in memory, and its symbol tables in its file. */
 #include "ocelot/fatbin/elf.h"
+#include "ocelot/support/linking.h"
 #include "runtime/preload/target.h"
 
 #include <ctype.h>
@@ -29,30 +30,16 @@ const Elf64_Phdr *oc_segment_of_type(const struct dl_phdr_info *object, uint32_t
     return NULL;
 }
 
-static uint64_t dynamic_value(const struct dl_phdr_info *object, int64_t tag)
-{
-    const Elf64_Phdr *segment = oc_segment_of_type(object, PT_DYNAMIC);
-    const Elf64_Dyn *item = segment ? (const Elf64_Dyn *)oc_loaded_address(object, segment->p_vaddr) : NULL;
-    for (; item && item->d_tag != DT_NULL; item++)
-        if (item->d_tag == tag)
-            return item->d_un.d_val;
-    return 0;
-}
-
-/* The loader has made the address absolute, unless the dynamic section is read-only. */
-static const void *dynamic_table(const struct dl_phdr_info *object, int64_t tag)
-{
-    uint64_t value = dynamic_value(object, tag);
-    if (!value)
-        return NULL;
-    return oc_loaded_address(object, value < object->dlpi_addr ? value : value - object->dlpi_addr);
-}
-
 bool oc_may_hold_runtime(const struct dl_phdr_info *object)
 {
-    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
-    const char *names = dynamic_table(object, DT_STRTAB);
-    const uint32_t *gnu_hash = dynamic_table(object, DT_GNU_HASH), *hash = dynamic_table(object, DT_HASH);
+    const Elf64_Phdr *dynamic = oc_segment_of_type(object, PT_DYNAMIC);
+    if (!dynamic)
+        return false;
+    struct link_map map = {.l_addr = object->dlpi_addr,
+                           .l_ld = (Elf64_Dyn *)oc_loaded_address(object, dynamic->p_vaddr)};
+    const Elf64_Sym *symbols = oc_dynamic_table(&map, DT_SYMTAB);
+    const char *names = oc_dynamic_table(&map, DT_STRTAB);
+    const uint32_t *gnu_hash = oc_dynamic_table(&map, DT_GNU_HASH), *hash = oc_dynamic_table(&map, DT_HASH);
     if (!symbols || !names || (!gnu_hash && !hash))
         return false;
     /* A GNU hash table leaves the imports out, and they come first; but one that is empty says nothing. */
@@ -62,7 +49,7 @@ bool oc_may_hold_runtime(const struct dl_phdr_info *object)
 
     /* Every release of the runtime imports these, and few other things do. */
     static const char *const telltales[] = {"mkfifo", "shm_open", "dlopen"};
-    size_t found = 0, names_bytes = dynamic_value(object, DT_STRSZ);
+    size_t found = 0, names_bytes = oc_dynamic_value(&map, DT_STRSZ);
     for (size_t i = 1; i < count; i++)
         for (size_t j = 0; symbols[i].st_name < names_bytes && j < OC_COUNT(telltales); j++)
             found += names[symbols[i].st_name] == telltales[j][0] &&
@@ -90,16 +77,13 @@ extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
 /* Searches this library's GNU hash table, since dlsym would take the loader's locks in the wrong order. */
 static const void *own_export(const char *name)
 {
-    const struct dl_phdr_info self = {
-        .dlpi_addr = (uintptr_t)&__ehdr_start,
-        .dlpi_phdr = (const Elf64_Phdr *)((const uint8_t *)&__ehdr_start + __ehdr_start.e_phoff),
-        .dlpi_phnum = __ehdr_start.e_phnum};
+    const struct link_map self = {.l_addr = (uintptr_t)&__ehdr_start, .l_ld = _DYNAMIC};
     const struct {
         uint32_t bucket_count, first_symbol, filter_words, filter_shift;
         uint64_t filter[];
-    } *table = dynamic_table(&self, DT_GNU_HASH);
-    const Elf64_Sym *symbols = dynamic_table(&self, DT_SYMTAB);
-    const char *names = dynamic_table(&self, DT_STRTAB);
+    } *table = oc_dynamic_table(&self, DT_GNU_HASH);
+    const Elf64_Sym *symbols = oc_dynamic_table(&self, DT_SYMTAB);
+    const char *names = oc_dynamic_table(&self, DT_STRTAB);
     if (!table || !symbols || !names)
         return NULL;
     uint32_t hash = 5381;
@@ -110,7 +94,7 @@ static const void *own_export(const char *name)
     for (uint32_t i = buckets[hash % table->bucket_count]; i;
          i = chains[i - table->first_symbol] & 1 ? 0 : i + 1)
         if (strcmp(names + symbols[i].st_name, name) == 0)
-            return oc_loaded_address(&self, symbols[i].st_value);
+            return (const uint8_t *)&__ehdr_start + symbols[i].st_value;
     return NULL;
 }
 
